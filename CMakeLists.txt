@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(braggart VERSION 0.1.0 LANGUAGES CXX)
+
+option(BRAGGART_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(BRAGGART_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BRAGGART_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(BRAGGART_WERROR "Treat warnings as errors" OFF)
+option(BRAGGART_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(BRAGGART_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
+
+include(cmake/Compiler.cmake)
+include(cmake/Cuda.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(src)
+add_subdirectory(cli)
+if(BRAGGART_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(BRAGGART_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,8 @@
+add_executable(braggart_bench frames.cpp limits.cpp main.cpp stages.cpp ../tests/support/frames.cpp)
+target_include_directories(braggart_bench PRIVATE ../tests)
+target_link_libraries(braggart_bench PRIVATE braggart_internals CLI11::CLI11)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+if(BRAGGART_HAS_CUDA)
+  target_sources(braggart_bench PRIVATE gpu_limits.cu)
+  target_compile_definitions(braggart_bench PRIVATE BRAGGART_HAS_CUDA)
+endif()

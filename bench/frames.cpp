@@ -1,0 +1,107 @@
+#include "frames.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <random>
+
+#include "braggart/source.hpp"
+#include "core/detector.hpp"
+#include "cpu/backend.hpp"
+#include "write/cbf.hpp"
+
+namespace braggart::bench {
+namespace {
+
+using test::Pixels;
+
+Sample read(std::string name, const std::string& path) {
+  FrameBuffer buffer;
+  const Frame frame = open_source({&path, 1})->read(0, buffer);
+  Image image;
+  cpu::make_engine(cpu::Simd::scalar)->decode(frame.data, image);
+  return {.name = std::move(name),
+          .pixels = test::pixels_of(image.view()),
+          .detector = *frame.header.detector};
+}
+
+/// The tiles' gaps are left to their negative values, as no static mask lists them.
+Sample tiled(std::string name, const Sample& tile) {
+  const Shape shape = eiger2_modules.frame(4, 8);
+  Sample sample{.name = std::move(name),
+                .pixels = Pixels(shape),
+                .detector = plain_detector(shape, PixelType::int32)};
+  sample.detector.trusted_range = tile.detector.trusted_range;
+  for (int y = 0; y < shape.height; ++y) {
+    for (int x = 0; x < shape.width; ++x)
+      sample.pixels(x, y) = tile.pixels(x % tile.pixels.shape.width, y % tile.pixels.shape.height);
+  }
+  return sample;
+}
+
+/// Rows move up and come round, gaps and all.
+std::vector<std::int32_t> shifted(const Pixels& pixels, int rows) {
+  std::vector<std::int32_t> result(pixels.values.begin(), pixels.values.end());
+  std::ranges::rotate(result, result.begin() + std::ptrdiff_t{rows} * pixels.shape.width);
+  return result;
+}
+
+}  // namespace
+
+Sample p6(const std::filesystem::path& images) {
+  return read("P6", images / "pilatus6m_grid/thau_3_2_0003.cbf.bz2");
+}
+
+Sample e16(const std::filesystem::path& images) {
+  return read("E16", images / "cbf/dlsnxs2cbf_therm_0001.cbf.gz");
+}
+
+Sample bright16(const std::filesystem::path& images) {
+  return tiled("B16", read("", images / "cbf/ximg2701_00001.cbf"));
+}
+
+Sample h16(const Sample& p6) { return tiled("H16", p6); }
+
+Sample t16(const Sample& h16) {
+  Sample sample = h16;
+  sample.name = "T16";
+  std::mt19937_64 random(1);  // NOLINT(*-random-generator-seed): the same frame on every run
+  for (std::int64_t& value : sample.pixels.values) {
+    if (value > 0) value = std::binomial_distribution<std::int64_t>(value, 0.1)(random);
+  }
+  return sample;
+}
+
+Sample on_high_background(const Sample& t16) {
+  Sample sample = t16;
+  sample.name = "T16+20000";
+  const Pixels background = test::Random(2).poisson(sample.pixels.shape, 20'000);
+  for (std::size_t i = 0; i < background.values.size(); ++i) {
+    if (sample.pixels.values[i] >= 0) sample.pixels.values[i] += background.values[i];
+  }
+  return sample;
+}
+
+Sample as_uint16(Sample sample) {
+  constexpr std::int64_t marker = 0xFFFF;
+  for (std::int64_t& value : sample.pixels.values)
+    value = value < 0 ? marker : std::min(value, marker - 1);
+  sample.detector.first_marker = marker;
+  return sample;
+}
+
+void write_files(const Sample& sample, const std::filesystem::path& folder, int stills, int sweep) {
+  const auto write = [&](std::string_view kind, int index, Oscillation oscillation, int rows) {
+    std::ofstream file(folder / fmt::format("{}_{:03}.cbf", kind, index + 1), std::ios::binary);
+    file.exceptions(std::ios::failbit | std::ios::badbit);
+    file << cbf::format(sample.detector, oscillation, shifted(sample.pixels, rows));
+  };
+  for (int i = 0; i < stills; ++i) write("still", i, {}, 0);
+  constexpr int module_rows = pilatus_modules.module.height + pilatus_modules.gap.height;
+  for (int i = 0; i < sweep; ++i)
+    write("sweep", i, {.start = 360.0 * i / sweep, .width = 360.0 / sweep},
+          i / 3 % 2 * module_rows);
+}
+
+}  // namespace braggart::bench

@@ -1,0 +1,89 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <thread>
+
+#include "frames.hpp"
+#include "limits.hpp"
+#include "pipeline/devices.hpp"
+#include "stages.hpp"
+
+namespace braggart::bench {
+namespace {
+
+struct Options {
+  std::string data;
+  std::string device;
+  std::vector<std::string> frames;
+  std::string folder;
+  int stills = 0;
+  int sweep = 0;
+};
+
+Sample sample_named(const std::string& name, const std::filesystem::path& images) {
+  if (name == "P6") return p6(images);
+  if (name == "E16") return e16(images);
+  if (name == "B16") return bright16(images);
+  if (name == "H16") return h16(p6(images));
+  static const Sample thinned = t16(h16(p6(images)));
+  return name == "T16" ? thinned : on_high_background(thinned);
+}
+
+Machine measure_limits(Engine& engine, bool is_gpu) {
+  constexpr double giga = 1e9;
+  const int threads = is_gpu ? static_cast<int>(std::thread::hardware_concurrency()) : 1;
+  fmt::print("file read {:.1f} GB/s on {} threads; ", file_read_rate(threads) / giga, threads);
+#ifdef BRAGGART_HAS_CUDA
+  if (is_gpu) {
+    const GpuLimits limits = gpu_limits();
+    fmt::print("upload {:.1f} GB/s; memory read {:.0f} GB/s\n", limits.upload / giga,
+               limits.memory_read / giga);
+    return {.engine = engine,
+            .is_gpu = true,
+            .memory_read = limits.memory_read,
+            .upload = limits.upload};
+  }
+#endif
+  const double rate = memory_read_rate();
+  fmt::print("memory read {:.1f} GB/s\n", rate / giga);
+  return {.engine = engine, .memory_read = rate};
+}
+
+void run(const Options& options) {
+  const std::filesystem::path images = std::filesystem::path(options.data) / "images";
+  if (!options.folder.empty()) {
+    write_files(sample_named(options.frames.at(0), images), options.folder, options.stills,
+                options.sweep);
+    return;
+  }
+  const Devices devices({.device = options.device}, 1);
+  const std::unique_ptr<Engine> engine = devices.make_engine(0);
+  fmt::print("{}\n", devices.description());
+  const Machine machine = measure_limits(*engine, options.device.starts_with("cuda"));
+  print_heading();
+  for (const std::string& name : options.frames) {
+    const Sample sample = sample_named(name, images);
+    if (name != "P6") time_stages(machine, as_uint16(sample), PixelType::uint16);
+    time_stages(machine, sample, PixelType::int32);
+  }
+}
+
+}  // namespace
+}  // namespace braggart::bench
+
+int main(int argc, char** argv) try {
+  const std::vector<std::string> all{"P6", "E16", "T16", "H16", "B16", "T16+20000"};
+  braggart::bench::Options options{.device = "cpu", .frames = all};
+  CLI::App program("Times each stage, or writes frames for bench/run.py.");
+  program.add_option("--data", options.data, "The folder of real data")->required();
+  program.add_option("--device", options.device, "As for braggart find");
+  program.add_option("--frames", options.frames, "Which frames")->check(CLI::IsMember(all));
+  program.add_option("--write", options.folder, "Write the first of the frames here, as CBF files");
+  program.add_option("--stills", options.stills, "How many copies to write");
+  program.add_option("--sweep", options.sweep, "How many frames of a sweep to write");
+  CLI11_PARSE(program, argc, argv);
+  braggart::bench::run(options);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,97 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <filesystem>
+#include <iostream>
+
+#include "braggart/error.hpp"
+#include "commands.hpp"
+#include "find_options.hpp"
+#include "report.hpp"
+#include "terminal.hpp"
+
+namespace braggart::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::atomic<bool> interrupted = false;  // NOLINT(*-non-const-global-variables): for the handler
+
+/// The first Ctrl-C stops the run in good order; a second ends the program.
+const std::atomic<bool>* catch_interrupts() {
+  struct sigaction action{};
+  action.sa_handler = [](int /*signal*/) { interrupted = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  return &interrupted;
+}
+
+class JsonPrinter final : public Sink {
+  void on_frame(const FrameRecord& record) override { print(to_json(record) + '\n'); }
+};
+
+struct FirstDetector final : Sink {
+  std::shared_ptr<const Detector> detector;
+  void on_frame(const FrameRecord& record) override {
+    if (!detector) detector = record.header.detector;
+  }
+};
+
+void check_outputs(const FindOptions& options) {
+  std::vector<fs::path> taken;
+  for (const std::string& output : options.outputs) {
+    std::error_code absent;
+    const auto is_output = [&](const std::string& input) {
+      return fs::equivalent(output, input, absent);
+    };
+    if (fs::exists(output, absent) &&
+        (is_output(options.mask) || std::ranges::any_of(options.inputs, is_output))) {
+      throw SettingError(fmt::format("{} is an input, and cannot be an output too", output));
+    }
+    const fs::path path = fs::weakly_canonical(fs::absolute(output), absent);
+    if (std::ranges::count(taken, path) > 0)
+      throw SettingError(fmt::format("{} is named as an output twice", output));
+    taken.push_back(path);
+  }
+}
+
+Status run(FindOptions& options) {
+  validate(options.settings);
+  check_outputs(options);
+  options.execution.stop = catch_interrupts();
+  std::vector<std::unique_ptr<Sink>> writers;
+  for (const std::string& output : options.outputs) writers.push_back(open_writer(output));
+  if (options.json) writers.push_back(std::make_unique<JsonPrinter>());
+  const std::unique_ptr<Source> source = open_source(options.inputs, options.source);
+  if (!options.mask.empty())
+    options.settings.mask = std::make_shared<Mask>(read_mask(options.mask));
+
+  Console console(source->size(), !options.json || isatty(STDOUT_FILENO) == 0);
+  FirstDetector first;
+  std::vector<Sink*> sinks{&console, &first};
+  for (const auto& writer : writers) sinks.push_back(writer.get());
+  const Summary summary = find(*source, options.settings, sinks, options.execution);
+
+  if (writers.empty()) print(format_summary(summary, options.settings, *first.detector));
+  if (options.timings) std::cerr << format_timings(summary);
+  if (summary.failed_frames > 0)
+    complain(
+        fmt::format("{} of {} frames could not be used", summary.failed_frames, summary.frames));
+  if (summary.frames < source->size())
+    complain(fmt::format("stopped after {} of {} frames", summary.frames, source->size()));
+  return summary.frames - summary.failed_frames == source->size() ? Status::done
+                                                                  : Status::incomplete;
+}
+
+}  // namespace
+
+Command add_find(CLI::App& program) {
+  CLI::App* parser = program.add_subcommand("find", "Find the spots of frames");
+  const auto options = std::make_shared<FindOptions>();
+  add_options(*parser, *options);
+  return {.parser = parser, .run = [options] { return run(*options); }};
+}
+
+}  // namespace braggart::cli

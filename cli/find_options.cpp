@@ -1,0 +1,161 @@
+#include "find_options.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <charconv>
+#include <optional>
+
+#include "braggart/error.hpp"
+
+namespace braggart::cli {
+namespace {
+
+/// Adds options under one heading of the help.
+class Group {
+ public:
+  Group(CLI::App& parser, std::string heading) : parser_(parser), heading_(std::move(heading)) {}
+
+  template <class Value>
+  CLI::Option* value(const std::string& name, const std::string& placeholder, Value& target,
+                     const std::string& help) {
+    return dress(parser_.add_option(name, target, help), placeholder);
+  }
+
+  template <class Value, class Function>
+  CLI::Option* call(const std::string& name, const std::string& placeholder,
+                    const std::string& help, Function function) {
+    return dress(parser_.add_option_function<Value>(name, function, help), placeholder);
+  }
+
+  void flag(const std::string& name, bool& target, const std::string& help) {
+    parser_.add_flag(name, target, help)->group(heading_);
+  }
+
+ private:
+  CLI::Option* dress(CLI::Option* option, const std::string& placeholder) {
+    return option->option_text(placeholder)->group(heading_);
+  }
+
+  CLI::App& parser_;
+  std::string heading_;
+};
+
+/// "A:B", either of which may be left out, or a single number.
+void parse_images(const std::string& text, SourceOptions& source) {
+  const auto read = [&](std::string_view part, std::int64_t& number) {
+    if (part.empty()) return;
+    const auto [end, error] = std::from_chars(part.begin(), part.end(), number);
+    if (error != std::errc() || end != part.end() || number < 0) {
+      throw SettingError(fmt::format("--images must be like 1:100, not '{}'", text));
+    }
+  };
+  const std::size_t colon = text.find_first_of(":,");
+  read(std::string_view(text).substr(0, colon), source.first_image);
+  read(std::string_view(text).substr(colon + 1), source.last_image);
+}
+
+Algorithm algorithm_named(const std::string& name) {
+  for (const Algorithm algorithm : {Algorithm::dispersion, Algorithm::dispersion_extended}) {
+    if (name_of(algorithm) == CLI::detail::to_lower(name)) return algorithm;
+  }
+  throw SettingError(
+      fmt::format("--algorithm must be dispersion_extended or dispersion, not '{}'", name));
+}
+
+void add_input_and_output(Group group, FindOptions& options) {
+  group
+      .value("-o,--output", "FILE", options.outputs,
+             "Spots (.csv) or per-frame records (.jsonl); repeatable")
+      ->allow_extra_args(false);
+  group.flag("--json", options.json, "Per-frame records on standard output");
+  group.flag("--timings", options.timings, "The time in each stage, on standard error");
+  group.call<std::string>("--images", "A:B", "Only these image numbers, both included",
+                          [&](const std::string& text) { parse_images(text, options.source); });
+  group.flag("--verify", options.source.verify, "Check each CBF's Content-MD5");
+}
+
+void add_thresholds(Group group, Settings& settings) {
+  Dispersion& dispersion = settings.dispersion;
+  group.call<std::string>(
+      "--algorithm", "NAME", "dispersion_extended (default) or dispersion",
+      [&](const std::string& name) { settings.algorithm = algorithm_named(name); });
+  group
+      .call<std::vector<int>>("--kernel-size", "X [Y]", "The window's radii (3 3, which is 7 x 7)",
+                              [&](const std::vector<int>& radii) {
+                                dispersion.kernel_size = {.x = radii.front(), .y = radii.back()};
+                              })
+      ->expected(1, 2)
+      ->delimiter(',');
+  group.value("--sigma-background", "B", dispersion.sigma_background,
+              "How much rougher than noise a window must be (6)");
+  group.value("--sigma-strong", "S", dispersion.sigma_strong,
+              "How far above the mean a pixel must be (3)");
+  group.value("--min-local", "N", dispersion.min_local,
+              "Fewest valid pixels in a window (2); 0 for all");
+  group.value("--global-threshold", "V", dispersion.global_threshold,
+              "A strong pixel is above this value (0)");
+  group.value("--gain", "G", dispersion.gain, "Counts a photon, in place of the file's");
+  group.flag("--keep-saturated", settings.keep_saturated,
+             "Saturated pixels are strong, and flag their spot");
+}
+
+void add_spots(Group group, Settings& settings) {
+  group.flag("--2d{false}", settings.join_frames, "Never join the frames of a sweep");
+  group.value("--connectivity", "4|8", settings.connectivity, "Neighbours within a frame (4)");
+  group.value("--min-spot-size", "N", settings.filter.min_spot_size,
+              "Fewest pixels (3; 6 for a CCD)");
+  group.value("--max-spot-size", "N", settings.filter.max_spot_size, "Most pixels (1000)");
+  group.value("--max-separation", "D", settings.filter.max_separation,
+              "From the peak to the centroid (2); 0 for any");
+}
+
+void add_masks(Group group, FindOptions& options) {
+  Settings& settings = options.settings;
+  group.value("--mask", "FILE", options.mask, "An image or .npy file; non-zero is masked");
+  group.value("--d-min", "A", settings.d_min, "Mask finer resolutions");
+  group.value("--d-max", "A", settings.d_max, "Mask coarser resolutions");
+  group
+      .call<std::array<std::int64_t, 2>>(
+          "--trusted-range", "LO HI", "In place of the file's; both ends included",
+          [&](const auto& ends) {
+            settings.trusted_range = TrustedRange{.low = ends[0], .high = ends[1]};
+          })
+      ->delimiter(',');
+}
+
+void add_geometry(Group group, Geometry& geometry) {
+  group.value("--wavelength", "A", geometry.wavelength, "In Angstrom");
+  group.value("--distance", "MM", geometry.distance, "From the sample to the detector's plane");
+  group
+      .call<std::array<double, 2>>(
+          "--beam", "X Y", "In pixels, from the outer corner of the first",
+          [&](const auto& at) { geometry.beam = Vec2{.x = at[0], .y = at[1]}; })
+      ->delimiter(',');
+  group.call<double>("--pixel-size", "MM", "Of square pixels",
+                     [&](double size) { geometry.pixel_size = Vec2{.x = size, .y = size}; });
+}
+
+void add_execution(Group group, Execution& execution) {
+  group.value("--device", "NAME", execution.device,
+              "auto (default), cpu, cpu:avx2, cuda or cuda:0,1");
+  group.value("--threads", "N", execution.threads,
+              "Threads that read and process frames (all cores)");
+  group.value("--batch", "N", execution.batch, "Frames that a GPU takes at once (by their size)");
+}
+
+}  // namespace
+
+void add_options(CLI::App& parser, FindOptions& options) {
+  parser.add_option("INPUT", options.inputs, "Files, folders or templates (x_####.cbf)")
+      ->required()
+      ->option_text("...");
+  add_input_and_output({parser, "Input and output"}, options);
+  add_thresholds({parser, "Thresholds"}, options.settings);
+  add_spots({parser, "Spots"}, options.settings);
+  add_masks({parser, "Masks"}, options);
+  add_geometry({parser, "Geometry, in place of the file's"}, options.settings.geometry);
+  add_execution({parser, "Running"}, options.execution);
+}
+
+}  // namespace braggart::cli

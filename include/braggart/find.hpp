@@ -1,0 +1,55 @@
+/// The whole job: frames in, spots out.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "braggart/settings.hpp"
+#include "braggart/sink.hpp"
+#include "braggart/source.hpp"
+
+namespace braggart {
+
+/// Where and how a run is carried out. None of this changes its results.
+struct Execution {
+  /// "auto", "cpu", "cpu:avx2" (see simd_targets()), "cuda" for every GPU, or "cuda:0,1".
+  std::string device = "auto";
+  int threads = 0;  ///< 0 takes the cores that the process may use.
+  int batch = 0;    ///< Most frames that a GPU takes at once; 0 chooses by their size.
+  /// Once this is true, the frames in hand are finished and no more are read.
+  const std::atomic<bool>* stop = nullptr;
+};
+
+/// Seconds spent in each stage, summed over threads and GPU streams.
+struct StageTimes {
+  double read = 0;
+  double upload = 0;
+  double decode = 0;
+  double threshold = 0;
+  double label = 0;
+  double download = 0;
+  double join = 0;
+  double write = 0;
+
+  StageTimes& operator+=(const StageTimes& other);
+};
+
+struct Summary {
+  std::size_t frames = 0;         ///< Fewer than the source has, if the run was stopped.
+  std::size_t failed_frames = 0;  ///< Those of `frames` that could not be used.
+  PixelCounts pixels;
+  SpotCounts spots;  ///< After 3D joining.
+  std::string device;
+  int threads = 0;
+  double seconds = 0;
+  StageTimes times;
+};
+
+/// Finds the spots of every frame. A damaged frame is reported to the sinks and the run goes on.
+/// Throws, and does not finish the sinks, if no frame can be used or a sink throws.
+Summary find(const Source& source, const Settings& settings, std::span<Sink* const> sinks,
+             const Execution& execution = {});
+
+}  // namespace braggart

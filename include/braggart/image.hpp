@@ -1,0 +1,47 @@
+/// Shapes and pixel types. x is the fast axis and y the slow one.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace braggart {
+
+enum class PixelType : std::uint8_t { uint8, int8, uint16, int16, uint32, int32 };
+
+std::string_view name_of(PixelType type);
+std::size_t size_of(PixelType type);
+
+struct Shape {
+  int width = 0;
+  int height = 0;
+
+  [[nodiscard]] constexpr std::size_t pixels() const {
+    return static_cast<std::size_t>(width) * static_cast<std::size_t>(height);
+  }
+  bool operator==(const Shape&) const = default;
+};
+
+/// Larger frames are refused.
+inline constexpr int max_frame_side = 32768;
+inline constexpr std::size_t max_frame_pixels = std::size_t{1} << 28;
+
+/// The pixels x0 <= x < x1, y0 <= y < y1.
+struct Rect {
+  int x0 = 0;
+  int y0 = 0;
+  int x1 = 0;
+  int y1 = 0;
+
+  [[nodiscard]] constexpr Shape shape() const { return {.width = x1 - x0, .height = y1 - y0}; }
+  bool operator==(const Rect&) const = default;
+};
+
+/// One byte a pixel, row by row. Non-zero means masked, as in NXmx and pyFAI.
+struct Mask {
+  Shape shape;
+  std::vector<std::uint8_t> masked;
+};
+
+}  // namespace braggart

@@ -1,0 +1,48 @@
+/// Spots, as exact integers. x and y are relative to the spot's panel; z is the image number less
+/// one. Pixel (0, 0) covers [0, 1) on both axes.
+#pragma once
+
+#include <cstdint>
+
+#include "braggart/detector.hpp"
+
+namespace braggart {
+
+struct Voxel {
+  int x = 0;
+  int y = 0;
+  std::int64_t z = 0;
+  bool operator==(const Voxel&) const = default;
+};
+
+struct Spot {
+  std::int64_t pixels = 0;
+  std::int64_t sum = 0;    ///< Of the pixel values v. The four sums wrap modulo 2^64.
+  std::int64_t sum_x = 0;  ///< Of v x.
+  std::int64_t sum_y = 0;
+  std::int64_t sum_z = 0;
+  std::int64_t peak_value = 0;
+  Voxel peak;   ///< Where the largest value first occurs, in (z, y, x) order.
+  Voxel begin;  ///< The bounding box, whose end is excluded.
+  Voxel end;
+  int panel = 0;
+  bool saturated = false;
+  bool operator==(const Spot&) const = default;
+};
+
+/// The mean position weighted by value, or the middle of the box where the sum is not positive.
+Vec3 centroid(const Spot& spot);
+
+/// What became of the connected components.
+struct SpotCounts {
+  std::int64_t kept = 0;
+  std::int64_t too_small = 0;
+  std::int64_t too_large = 0;
+  std::int64_t off_centre = 0;  ///< The brightest pixel is too far from the centroid.
+
+  [[nodiscard]] std::int64_t extracted() const { return kept + too_small + too_large + off_centre; }
+  SpotCounts& operator+=(const SpotCounts& other);
+  bool operator==(const SpotCounts&) const = default;
+};
+
+}  // namespace braggart

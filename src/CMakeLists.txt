@@ -1,0 +1,78 @@
+# Each folder is a library that sees the headers of only the folders that it links, so that a wrong
+# dependency fails to compile.
+function(add_part name)
+  cmake_parse_arguments(part "" "" "SOURCES;USES" ${ARGN})
+  list(TRANSFORM part_SOURCES PREPEND ${name}/)
+  add_library(braggart_${name} STATIC ${part_SOURCES})
+  set(headers ${CMAKE_CURRENT_BINARY_DIR}/headers/${name})
+  file(MAKE_DIRECTORY ${headers})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${headers}/${name} SYMBOLIC)
+  target_include_directories(braggart_${name} PUBLIC ${headers} ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(braggart_${name} PRIVATE fmt::fmt ${part_USES})
+endfunction()
+
+add_part(core
+  SOURCES attenuation.cpp bitmap.cpp byte_offset.cpp cbf.cpp detector.cpp dispersion.cpp engine.cpp
+          frame.cpp image.cpp layout.cpp plan.cpp scattering.cpp settings.cpp spot.cpp
+          static_mask.cpp text.cpp
+  USES ${MD_LIBRARY} resolv)
+
+add_part(cpu
+  SOURCES byte_offset.cpp decode.cpp engine.cpp judge.cpp label.cpp screen.cpp simd.cpp threshold.cpp
+  USES braggart_core hwy::hwy)
+# Only the instruction sets that cpu/simd.hpp names.
+target_compile_definitions(braggart_cpu PRIVATE HWY_COMPILE_ALL_ATTAINABLE
+  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+
+if(BRAGGART_HAS_CUDA)
+  add_part(cuda
+    SOURCES byte_offset.cu decode.cpp engine.cpp gpus.cpp judge.cu label.cu runtime.cpp screen.cu
+            threshold.cu
+    USES braggart_core CUDA::cudart_static)
+  string(REGEX MATCHALL "[0-9]+" architectures "${CMAKE_CUDA_ARCHITECTURES}")
+  list(SORT architectures COMPARE NATURAL)
+  list(APPEND architectures 0)  # for "native" and "all"
+  list(GET architectures 0 oldest)
+  target_compile_definitions(braggart_cuda PRIVATE BRAGGART_OLDEST_GPU=${oldest})
+else()
+  add_part(cuda SOURCES absent.cpp USES braggart_core)
+endif()
+
+add_part(read
+  SOURCES cbf.cpp cbf_mini_header.cpp cbf_section.cpp cbf_tables.cpp cif.cpp file_list.cpp
+          input_file.cpp mask.cpp npy.cpp source.cpp
+  USES braggart_core braggart_cpu ZLIB::ZLIB BZip2::BZip2)
+target_include_directories(braggart_read SYSTEM PRIVATE ${GEMMI_INCLUDE_DIR})
+
+add_part(write
+  SOURCES cbf.cpp frame_json.cpp output_file.cpp spot_csv.cpp writers.cpp
+  USES braggart_core nlohmann_json::nlohmann_json Threads::Threads)
+
+add_part(analysis
+  SOURCES advice.cpp filter.cpp joiner.cpp spots.cpp sweep.cpp
+  USES braggart_core)
+
+add_part(simulate
+  SOURCES exposure.cpp lattice.cpp simulate.cpp
+  USES braggart_core braggart_write)
+
+add_part(pipeline
+  SOURCES collector.cpp devices.cpp find.cpp frame_queue.cpp system.cpp worker.cpp
+  USES braggart_core braggart_cpu braggart_cuda braggart_analysis Threads::Threads)
+target_compile_definitions(braggart_pipeline PRIVATE BRAGGART_VERSION="${PROJECT_VERSION}")
+
+set(parts pipeline simulate analysis write read cuda cpu core)
+list(TRANSFORM parts PREPEND braggart_)
+
+# The public API alone.
+add_library(braggart INTERFACE)
+add_library(braggart::braggart ALIAS braggart)
+target_include_directories(braggart INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(braggart INTERFACE cxx_std_20)
+foreach(part IN LISTS parts)
+  target_link_libraries(braggart INTERFACE $<LINK_ONLY:${part}>)
+endforeach()
+
+# Every header, for tests and benchmarks.
+add_library(braggart_internals INTERFACE)
+target_link_libraries(braggart_internals INTERFACE ${parts} fmt::fmt)

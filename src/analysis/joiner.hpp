@@ -1,0 +1,46 @@
+/// Joining the spots of consecutive frames in 3D.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "analysis/filter.hpp"
+#include "core/component.hpp"
+#include "core/disjoint_sets.hpp"
+
+namespace braggart {
+
+/// Takes frames in order, and hands on the spots that pass the filter in the order of their first
+/// pixels. It holds the last frame's runs, the spots that reach that frame, and the finished spots
+/// that must wait for one of those. A spot that has outgrown the filter holds none back, so no wait
+/// is longer than `max_spot_size` frames.
+class Joiner {
+ public:
+  explicit Joiner(const Filter& filter) : filter_(filter) {}
+
+  /// `runs` refer to `spots` by their component. Returns the spots that are now ready.
+  std::vector<Spot> add(std::span<const Spot> spots, std::vector<Run> runs, SpotCounts& counts);
+
+  /// Ends every open spot, as an empty frame would. Returns all that were held.
+  std::vector<Spot> close(SpotCounts& counts) { return add({}, {}, counts); }
+
+ private:
+  struct Ranked {
+    std::uint64_t rank = 0;  ///< How many 2D spots came before this one's first.
+    Spot spot;
+  };
+
+  void finish(std::span<const Ranked> spots);
+  std::vector<Spot> release();
+
+  Filter filter_;
+  std::uint64_t next_rank_ = 0;
+  std::vector<Ranked> open_;     ///< By rank.
+  std::vector<Run> last_runs_;   ///< Their components index `open_`.
+  std::deque<Ranked> finished_;  ///< By rank.
+  DisjointSets sets_;
+};
+
+}  // namespace braggart

@@ -1,0 +1,52 @@
+#include "analysis/spots.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace braggart {
+namespace {
+
+void add_wrapping(std::int64_t& sum, std::int64_t term) {
+  sum = static_cast<std::int64_t>(static_cast<std::uint64_t>(sum) + term);
+}
+
+}  // namespace
+
+Spot spot_from(const Component& component, std::int64_t z) {
+  return {
+      .pixels = component.pixels,
+      .sum = static_cast<std::int64_t>(component.sum),
+      .sum_x = static_cast<std::int64_t>(component.sum_x),
+      .sum_y = static_cast<std::int64_t>(component.sum_y),
+      .sum_z = static_cast<std::int64_t>(component.sum * z),
+      .peak_value = Peak::value(component.peak),
+      .peak = {.x = Peak::x(component.peak), .y = Peak::y(component.peak), .z = z},
+      .begin = {.x = static_cast<int>(component.x0), .y = static_cast<int>(component.y0), .z = z},
+      .end = {.x = static_cast<int>(component.x1), .y = static_cast<int>(component.y1), .z = z + 1},
+      .panel = static_cast<int>(component.panel),
+      .saturated = component.saturated != 0};
+}
+
+void merge(Spot& whole, const Spot& part) {
+  whole.pixels += part.pixels;
+  add_wrapping(whole.sum, part.sum);
+  add_wrapping(whole.sum_x, part.sum_x);
+  add_wrapping(whole.sum_y, part.sum_y);
+  add_wrapping(whole.sum_z, part.sum_z);
+  const auto rank = [](const Spot& spot) {
+    return std::tuple(-spot.peak_value, spot.peak.z, spot.peak.y, spot.peak.x);
+  };
+  if (rank(part) < rank(whole)) {
+    whole.peak_value = part.peak_value;
+    whole.peak = part.peak;
+  }
+  whole.begin = {.x = std::min(whole.begin.x, part.begin.x),
+                 .y = std::min(whole.begin.y, part.begin.y),
+                 .z = std::min(whole.begin.z, part.begin.z)};
+  whole.end = {.x = std::max(whole.end.x, part.end.x),
+               .y = std::max(whole.end.y, part.end.y),
+               .z = std::max(whole.end.z, part.end.z)};
+  whole.saturated |= part.saturated;
+}
+
+}  // namespace braggart

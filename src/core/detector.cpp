@@ -1,0 +1,137 @@
+#include "core/detector.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "core/image.hpp"
+#include "core/vector.hpp"
+
+namespace braggart {
+namespace {
+
+/// The unit normal that points away from the sample.
+Vec3 normal_of(const Placement& placement) {
+  const Vec3 normal = unit(cross(placement.fast, placement.slow));
+  return dot(normal, placement.origin) < 0 ? -1 * normal : normal;
+}
+
+/// The origin of a panel with these axes that has this distance and beam centre.
+Vec3 origin_for(const Placement& axes, double distance, Vec2 beam, Vec2 pixel_size) {
+  const Vec3 hit = distance / std::abs(dot(normal_of(axes), beam_direction)) * beam_direction;
+  return hit - beam.x * pixel_size.x * axes.fast - beam.y * pixel_size.y * axes.slow;
+}
+
+void place_square_to_beam(Detector& detector, double distance, Vec2 beam, Vec2 pixel_size) {
+  const Rect& first = detector.panels.front().area;
+  for (Panel& panel : detector.panels) {
+    Placement placement{.origin = {}, .fast = {1, 0, 0}, .slow = {0, -1, 0}};
+    const Vec2 local_beam{.x = beam.x - (panel.area.x0 - first.x0),
+                          .y = beam.y - (panel.area.y0 - first.y0)};
+    placement.origin = origin_for(placement, distance, local_beam, pixel_size);
+    panel.placement = placement;
+  }
+}
+
+void shift_panels(Detector& detector, Vec3 shift) {
+  for (Panel& panel : detector.panels) {
+    if (panel.placement) panel.placement->origin = panel.placement->origin + shift;
+  }
+}
+
+}  // namespace
+
+Detector plain_detector(Shape shape, PixelType type) {
+  Detector detector;
+  detector.shape = shape;
+  detector.panels = {{.area = {0, 0, shape.width, shape.height}, .placement = {}}};
+  // Unsigned data mark gaps and bad pixels with their two largest values. In signed data the
+  // largest value means saturated.
+  const TrustedRange limits = limits_of(type);
+  if (limits.low == 0) detector.first_marker = limits.high - 1;
+  detector.trusted_range = {.low = 0, .high = detector.first_marker.value_or(limits.high) - 1};
+  return detector;
+}
+
+void derive_distance_and_beam(Detector& detector) {
+  Geometry& geometry = detector.geometry;
+  geometry.distance.reset();
+  geometry.beam.reset();
+  const std::optional<Placement>& placement = detector.panels.front().placement;
+  if (!placement || !geometry.pixel_size) return;
+  const Vec3 normal = normal_of(*placement);
+  geometry.distance = dot(normal, placement->origin);
+  const double slant = dot(normal, beam_direction);
+  if (slant < 1e-9) return;  // the beam never meets the plane
+  const Vec3 offset = *geometry.distance / slant * beam_direction - placement->origin;
+  geometry.beam = Vec2{.x = dot(offset, placement->fast) / geometry.pixel_size->x,
+                       .y = dot(offset, placement->slow) / geometry.pixel_size->y};
+}
+
+void amend_geometry(Detector& detector, const Geometry& changes) {
+  Geometry& geometry = detector.geometry;
+  if (changes.wavelength) geometry.wavelength = changes.wavelength;
+  if (changes.pixel_size) geometry.pixel_size = changes.pixel_size;
+
+  const std::optional<Placement> first = detector.panels.front().placement;
+  if (!first) {
+    if (changes.distance) geometry.distance = changes.distance;
+    if (changes.beam) geometry.beam = changes.beam;
+    if (geometry.distance && geometry.beam && geometry.pixel_size) {
+      place_square_to_beam(detector, *geometry.distance, *geometry.beam, *geometry.pixel_size);
+    }
+    return;
+  }
+  if (!geometry.distance || !geometry.pixel_size) return;
+  if (changes.beam || changes.pixel_size) {
+    if (!geometry.beam) fail("the beam does not meet the detector's plane, so it has no centre");
+    const Vec3 origin = origin_for(*first, *geometry.distance,
+                                   changes.beam.value_or(*geometry.beam), *geometry.pixel_size);
+    shift_panels(detector, origin - first->origin);
+  }
+  // As on a detector's arm, the distance changes along the normal.
+  if (changes.distance) {
+    shift_panels(detector, (*changes.distance - *geometry.distance) * normal_of(*first));
+  }
+  derive_distance_and_beam(detector);
+}
+
+bool has_geometry(const Detector& detector) {
+  return detector.geometry.wavelength && detector.geometry.pixel_size &&
+         std::ranges::all_of(detector.panels, [](const Panel& panel) { return !!panel.placement; });
+}
+
+void demand_geometry(const Detector& detector, std::string_view purpose) {
+  if (has_geometry(detector)) return;
+  const Geometry& geometry = detector.geometry;
+  std::vector<std::string_view> missing;
+  if (!geometry.wavelength) missing.emplace_back("the wavelength (--wavelength)");
+  if (!geometry.distance) missing.emplace_back("the distance (--distance)");
+  if (!geometry.beam) missing.emplace_back("the beam centre (--beam)");
+  if (!geometry.pixel_size) missing.emplace_back("the pixel size (--pixel-size)");
+  fail("{} needs what the file does not give: {}", purpose, fmt::join(missing, ", "));
+}
+
+Shape ModuleGrid::frame(int across, int down) const {
+  return {.width = across * (module.width + gap.width) - gap.width,
+          .height = down * (module.height + gap.height) - gap.height};
+}
+
+std::optional<std::vector<Rect>> ModuleGrid::gaps(Shape frame) const {
+  const Shape step{.width = module.width + gap.width, .height = module.height + gap.height};
+  if (frame.width % step.width != module.width || frame.height % step.height != module.height) {
+    return std::nullopt;
+  }
+  std::vector<Rect> result;
+  for (int x = module.width; x < frame.width; x += step.width) {
+    result.push_back({x, 0, x + gap.width, frame.height});
+  }
+  for (int y = module.height; y < frame.height; y += step.height) {
+    result.push_back({0, y, frame.width, y + gap.height});
+  }
+  return result;
+}
+
+}  // namespace braggart

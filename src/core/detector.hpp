@@ -1,0 +1,36 @@
+/// Helpers for the readers that fill in a Detector.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "braggart/detector.hpp"
+
+namespace braggart {
+
+/// One panel, trusted from 0 to the largest value that is not a marker.
+Detector plain_detector(Shape shape, PixelType type);
+
+/// Works out the distance and the beam centre from the first panel's placement.
+void derive_distance_and_beam(Detector& detector);
+
+/// Throws, naming what is missing and the options that give it, unless has_geometry().
+void demand_geometry(const Detector& detector, std::string_view purpose);
+
+/// A family of detectors tiled from equal modules.
+struct ModuleGrid {
+  Shape module;
+  Shape gap;
+
+  [[nodiscard]] Shape frame(int across, int down) const;
+
+  /// The gaps of a frame, if it is a whole number of modules.
+  [[nodiscard]] std::optional<std::vector<Rect>> gaps(Shape frame) const;
+};
+
+inline constexpr ModuleGrid pilatus_modules{.module = {487, 195}, .gap = {7, 17}};
+inline constexpr ModuleGrid eiger_modules{.module = {1030, 514}, .gap = {10, 37}};
+inline constexpr ModuleGrid eiger2_modules{.module = {1028, 512}, .gap = {12, 38}};
+
+}  // namespace braggart

@@ -1,0 +1,69 @@
+/// What a back end does: encoded frames in, connected components out.
+#pragma once
+
+#include <memory_resource>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "braggart/find.hpp"
+#include "braggart/frame.hpp"
+#include "core/component.hpp"
+#include "core/image.hpp"
+#include "core/plan.hpp"
+
+namespace braggart {
+
+/// Components are in the order of their first pixels, and runs in that of the bitmap.
+struct FrameResult {
+  std::string error;  ///< Why the frame could not be decoded. If so, the rest is empty.
+  PixelCounts pixels;
+  std::vector<Component> components;
+  std::vector<Run> runs;
+  bool operator==(const FrameResult&) const = default;
+};
+
+/// The most that one call of Engine::find() takes. One frame is always allowed.
+struct BatchLimit {
+  std::size_t frames = 1;
+  std::size_t pixels = max_frame_pixels;
+};
+
+/// An engine keeps its work space from call to call. It serves one thread, and shares nothing with
+/// other engines.
+class Engine {
+ public:
+  Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  virtual ~Engine() = default;
+
+  [[nodiscard]] virtual BatchLimit batch_limit() const = 0;
+
+  /// The memory from which this engine reads frames fastest.
+  virtual std::pmr::memory_resource* frame_memory() = 0;
+
+  /// Decodes, thresholds and labels frames of one shape, pixel type and codec.
+  virtual std::vector<FrameResult> find(std::span<const EncodedFrame> frames, const Plan& plan,
+                                        StageTimes& times) = 0;
+
+  /// Decoding alone. Throws if the bytes do not fit the frame.
+  virtual void decode(const EncodedFrame& frame, Image& image) = 0;
+
+  /// Labelling alone: the strong pixels are those of `strong` that the plan's mask leaves.
+  virtual FrameResult label(const EncodedFrame& frame, const Bitmap& strong, const Plan& plan) = 0;
+};
+
+/// Whether a frame of codec `none` has the right size.
+inline bool holds_plain_pixels(const EncodedFrame& frame) {
+  return frame.bytes.size() == frame.shape.pixels() * size_of(frame.type);
+}
+
+/// What is wrong with a frame that a decoder has turned down. Decoders give only a verdict; the
+/// reason is found here, so that it reads the same for every back end.
+std::string describe_damage(const EncodedFrame& frame);
+
+/// The bits of `strong` that the plan's mask leaves.
+Bitmap masked_by(const Plan& plan, Bitmap strong);
+
+}  // namespace braggart

@@ -1,0 +1,44 @@
+#include "core/image.hpp"
+
+#include <array>
+#include <limits>
+#include <utility>
+
+#include "core/fail.hpp"
+
+namespace braggart {
+
+std::string_view name_of(PixelType type) {
+  constexpr std::array names{"uint8", "int8", "uint16", "int16", "uint32", "int32"};
+  return names.at(static_cast<std::size_t>(type));
+}
+
+std::size_t size_of(PixelType type) {
+  return with_pixel_type(type, [](auto pixel) { return sizeof(pixel); });
+}
+
+TrustedRange limits_of(PixelType type) {
+  return with_pixel_type(type, []<class Pixel>(Pixel) {
+    return TrustedRange{.low = std::numeric_limits<Pixel>::min(),
+                        .high = std::numeric_limits<Pixel>::max()};
+  });
+}
+
+Shape checked_shape(std::int64_t width, std::int64_t height) {
+  if (width < 1 || height < 1) fail("a frame of {} x {} pixels is empty", width, height);
+  if (width > max_frame_side || height > max_frame_side ||
+      std::cmp_greater(width * height, max_frame_pixels)) {
+    fail("a frame of {} x {} pixels is past the limit of {} a side and {} in all", width, height,
+         max_frame_side, max_frame_pixels);
+  }
+  return {.width = static_cast<int>(width), .height = static_cast<int>(height)};
+}
+
+AnyImageTarget Image::reset(Shape shape, PixelType type) {
+  const std::ptrdiff_t pitch = aligned_pitch(shape.width);
+  std::byte* data = memory_.take(pitch * shape.height * size_of(type)).data();
+  view_ = {.data = data, .type = type, .shape = shape, .pitch = pitch};
+  return {.data = data, .type = type, .shape = shape, .pitch = pitch};
+}
+
+}  // namespace braggart

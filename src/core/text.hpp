@@ -1,0 +1,34 @@
+/// Taking header text apart.
+#pragma once
+
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace braggart {
+
+inline constexpr std::string_view white_space = " \t\r\n";
+
+std::string lower_case(std::string_view text);
+std::string_view trim(std::string_view text, std::string_view unwanted = white_space);
+
+/// The pieces between separators that are not empty.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+/// Text from a file, made short and safe enough to quote in a message.
+std::string excerpt(std::string_view text);
+
+/// The whole of `text` as a finite number.
+template <class Number>
+std::optional<Number> to_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || !std::isfinite(number)) return std::nullopt;
+  return number;
+}
+
+}  // namespace braggart

@@ -1,0 +1,58 @@
+#include "core/fail.hpp"
+#include "core/stopwatch.hpp"
+#include "cpu/backend.hpp"
+#include "cpu/decode.hpp"
+#include "cpu/label.hpp"
+#include "cpu/threshold.hpp"
+
+namespace braggart::cpu {
+namespace {
+
+class CpuEngine final : public Engine {
+ public:
+  explicit CpuEngine(Simd simd) : simd_(simd), thresholder_(simd) {}
+
+  [[nodiscard]] BatchLimit batch_limit() const override { return {}; }
+
+  std::pmr::memory_resource* frame_memory() override { return std::pmr::new_delete_resource(); }
+
+  std::vector<FrameResult> find(std::span<const EncodedFrame> frames, const Plan& plan,
+                                StageTimes& times) override {
+    std::vector<FrameResult> results;
+    for (const EncodedFrame& frame : frames) results.push_back(find_one(frame, plan, times));
+    return results;
+  }
+
+  void decode(const EncodedFrame& frame, Image& image) override {
+    if (!cpu::decode(frame, image, simd_)) fail("{}", describe_damage(frame));
+  }
+
+  FrameResult label(const EncodedFrame& frame, const Bitmap& strong, const Plan& plan) override {
+    decode(frame, image_);
+    return cpu::label(image_.view(), masked_by(plan, strong).view(), plan);
+  }
+
+ private:
+  FrameResult find_one(const EncodedFrame& frame, const Plan& plan, StageTimes& times) {
+    Stopwatch watch;
+    const bool whole = cpu::decode(frame, image_, simd_);
+    times.decode += watch.lap();
+    if (!whole) return {.error = describe_damage(frame)};
+    const PixelCounts counts = thresholder_.mark(image_.view(), plan);
+    times.threshold += watch.lap();
+    FrameResult result = cpu::label(image_.view(), thresholder_.strong().view(), plan);
+    times.label += watch.lap();
+    result.pixels += counts;
+    return result;
+  }
+
+  Simd simd_;
+  Image image_;
+  Thresholder thresholder_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_engine(Simd simd) { return std::make_unique<CpuEngine>(simd); }
+
+}  // namespace braggart::cpu

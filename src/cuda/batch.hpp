@@ -1,0 +1,62 @@
+/// Frames on the device. Kernels take this by value.
+#pragma once
+
+#include <cstddef>
+
+#include "core/bitmap.hpp"
+#include "core/image.hpp"
+#include "core/layout.hpp"
+
+namespace braggart::gpu {
+
+inline constexpr int max_batch_frames = 16;
+
+/// Keeps every count of runs or parts in a batch within 31 bits.
+inline constexpr std::size_t max_batch_pixels = std::size_t{1} << 29;
+
+/// Frames of one shape and type, one below the other.
+struct ImageStack {
+  AnyImageTarget first;
+  int frames = 0;
+
+  template <class Pixel>
+  [[nodiscard]] BRAGGART_HOST_DEVICE ImageView<Pixel> image(int frame) const {
+    return {.data = static_cast<Pixel*>(first.data) + frame * first.shape.height * first.pitch,
+            .shape = first.shape,
+            .pitch = first.pitch};
+  }
+};
+
+/// A stack of images with their Layout. Its bitmaps are stacked likewise.
+struct Batch {
+  ImageStack images;
+  const PanelSlot* panels = nullptr;
+  int panel_count = 0;
+  Shape largest_panel;
+  Shape bitmap_shape;
+
+  [[nodiscard]] BRAGGART_HOST_DEVICE int bitmap_rows() const {
+    return images.frames * bitmap_shape.height;
+  }
+
+  [[nodiscard]] std::size_t bitmap_words() const {
+    return static_cast<std::size_t>(bitmap_rows()) * bitmap_pitch(bitmap_shape.width);
+  }
+
+  /// A panel's part of a stack of bitmaps.
+  template <class Element>
+  [[nodiscard]] BRAGGART_HOST_DEVICE BasicBitmapView<Element> bits(Element* stack, int frame,
+                                                                   const PanelSlot& panel) const {
+    const BasicBitmapView<Element> all{
+        .data = stack, .shape = {}, .pitch = bitmap_pitch(bitmap_shape.width)};
+    return all.part(frame * bitmap_shape.height + panel.first_row, panel.area.shape());
+  }
+
+  template <class Pixel>
+  [[nodiscard]] BRAGGART_HOST_DEVICE ImageView<const Pixel> pixels(int frame,
+                                                                   const PanelSlot& panel) const {
+    return images.image<const Pixel>(frame).crop(panel.area);
+  }
+};
+
+}  // namespace braggart::gpu

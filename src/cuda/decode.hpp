@@ -1,0 +1,34 @@
+/// From encoded frames in host memory to pixels on the device, for every codec.
+#pragma once
+
+#include <span>
+
+#include "cuda/batch.hpp"
+#include "cuda/byte_offset.hpp"
+
+namespace braggart::gpu {
+
+class Decoder {
+ public:
+  /// Takes frames of one shape, type and codec, which must outlive the other calls. Returns where
+  /// their pixels will be.
+  ImageStack upload_async(std::span<const EncodedFrame> frames, cudaStream_t stream);
+
+  void decode_async(cudaStream_t stream);
+
+  /// Once the stream has drained: whether decode_async() should be called again.
+  bool prepare_second_try();
+
+  /// Once the stream has drained.
+  [[nodiscard]] bool damaged(int frame) const;
+
+ private:
+  [[nodiscard]] Codec codec() const { return frames_.front().codec; }
+
+  std::span<const EncodedFrame> frames_;
+  ImageStack images_;
+  DeviceArray<std::byte> pixels_;
+  ByteOffsetDecoder byte_offset_;
+};
+
+}  // namespace braggart::gpu

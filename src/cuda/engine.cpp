@@ -1,0 +1,182 @@
+#include "core/fail.hpp"
+#include "cuda/backend.hpp"
+#include "cuda/decode.hpp"
+#include "cuda/label.hpp"
+#include "cuda/threshold.hpp"
+
+namespace braggart::gpu {
+namespace {
+
+/// A plan's static mask and panels on the device.
+class DeviceMask {
+ public:
+  Batch prepare_async(const Plan& plan, const ImageStack& images, cudaStream_t stream) {
+    const Layout& layout = plan.layout();
+    if (plan.mask != source_) {
+      const std::vector<Word>& words = plan.mask->usable.words();
+      copy_async(usable_.reserve(words.size()), words.data(), words.size(), stream);
+      copy_async(panels_.reserve(layout.panels.size()), layout.panels.data(), layout.panels.size(),
+                 stream);
+      source_ = plan.mask;
+    }
+    int tallest = 0;
+    for (const PanelSlot& panel : layout.panels)
+      tallest = std::max(tallest, panel.area.shape().height);
+    return {.images = images,
+            .panels = panels_.data(),
+            .panel_count = static_cast<int>(layout.panels.size()),
+            .largest_panel = {.width = layout.bitmap.width, .height = tallest},
+            .bitmap_shape = layout.bitmap};
+  }
+
+  [[nodiscard]] const Word* usable() const { return usable_.data(); }
+
+ private:
+  std::shared_ptr<const StaticMask> source_;
+  DeviceArray<Word> usable_;
+  DeviceArray<PanelSlot> panels_;
+};
+
+/// Events between the stages in a stream.
+class StageClock {
+ public:
+  explicit StageClock(cudaStream_t stream) : stream_(stream) {}
+
+  void start() {
+    used_ = 0;
+    mark(nullptr);
+  }
+
+  /// What was queued since the last mark belongs to this stage.
+  void mark(double StageTimes::* stage) {
+    if (used_ == marks_.size()) marks_.push_back({.event = make_event(), .stage = nullptr});
+    Mark& next = marks_[used_++];
+    next.stage = stage;
+    check(cudaEventRecord(next.event.get(), stream_));
+  }
+
+  /// Waits for the last mark.
+  void finish(StageTimes& times) const {
+    check(cudaEventSynchronize(marks_[used_ - 1].event.get()));
+    for (std::size_t i = 1; i < used_; ++i) {
+      times.*marks_[i].stage += seconds_between(marks_[i - 1].event, marks_[i].event);
+    }
+  }
+
+ private:
+  struct Mark {
+    Event event;
+    double StageTimes::* stage;
+  };
+  cudaStream_t stream_;
+  std::vector<Mark> marks_;
+  std::size_t used_ = 0;
+};
+
+class CudaEngine final : public Engine {
+ public:
+  [[nodiscard]] BatchLimit batch_limit() const override {
+    return {.frames = max_batch_frames, .pixels = max_batch_pixels};
+  }
+
+  std::pmr::memory_resource* frame_memory() override { return pinned_memory(); }
+
+  std::vector<FrameResult> find(std::span<const EncodedFrame> frames, const Plan& plan,
+                                StageTimes& times) override {
+    clock_.start();
+    const Batch batch =
+        mask_.prepare_async(plan, decoder_.upload_async(frames, stream()), stream());
+    clock_.mark(&StageTimes::upload);
+    process(batch, plan, times);
+    if (decoder_.prepare_second_try()) {
+      clock_.start();
+      process(batch, plan, times);
+    }
+    std::vector<FrameResult> results(frames.size());
+    for (int frame = 0; frame < batch.images.frames; ++frame) {
+      FrameResult& result = results[frame];
+      if (decoder_.damaged(frame)) {
+        result.error = describe_damage(frames[frame]);
+        continue;
+      }
+      result = labeller_.result(frame);
+      result.pixels.valid = thresholder_.tally(frame).valid;
+      result.pixels.saturated = thresholder_.tally(frame).saturated;
+    }
+    return results;
+  }
+
+  void decode(const EncodedFrame& frame, Image& image) override {
+    const AnyImageTarget source = decode_on_device(frame).first;
+    const AnyImageTarget target = image.reset(frame.shape, frame.type);
+    const std::size_t size = size_of(frame.type);
+    check(cudaMemcpy2DAsync(target.data, target.pitch * size, source.data, source.pitch * size,
+                            frame.shape.width * size, frame.shape.height, cudaMemcpyDeviceToHost,
+                            stream()));
+    check(cudaStreamSynchronize(stream()));
+  }
+
+  FrameResult label(const EncodedFrame& frame, const Bitmap& strong, const Plan& plan) override {
+    const Batch batch = mask_.prepare_async(plan, decode_on_device(frame), stream());
+    const Bitmap bits = masked_by(plan, strong);
+    copy_async(given_bits_.reserve(bits.words().size()), bits.words().data(), bits.words().size(),
+               stream());
+    StageTimes ignored;
+    clock_.start();
+    label_and_wait(batch, given_bits_.data(), plan, ignored);
+    return labeller_.result(0);
+  }
+
+ private:
+  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+
+  /// Queues every stage, and waits once.
+  void process(const Batch& batch, const Plan& plan, StageTimes& times) {
+    decoder_.decode_async(stream());
+    clock_.mark(&StageTimes::decode);
+    const Word* strong = thresholder_.mark_async(batch, mask_.usable(), plan, stream());
+    clock_.mark(&StageTimes::threshold);
+    thresholder_.download_async(batch, stream());
+    clock_.mark(&StageTimes::download);
+    label_and_wait(batch, strong, plan, times);
+  }
+
+  void label_and_wait(const Batch& batch, const Word* strong, const Plan& plan, StageTimes& times) {
+    while (true) {
+      labeller_.label_async(batch, strong, plan, stream());
+      clock_.mark(&StageTimes::label);
+      labeller_.download_async(batch, stream());
+      clock_.mark(&StageTimes::download);
+      clock_.finish(times);
+      if (!labeller_.grow(batch)) return;
+      clock_.start();
+    }
+  }
+
+  ImageStack decode_on_device(const EncodedFrame& frame) {
+    const ImageStack images = decoder_.upload_async({&frame, 1}, stream());
+    do {
+      decoder_.decode_async(stream());
+      check(cudaStreamSynchronize(stream()));
+    } while (decoder_.prepare_second_try());
+    if (decoder_.damaged(0)) fail("{}", describe_damage(frame));
+    return images;
+  }
+
+  Stream stream_ = make_stream();
+  StageClock clock_{stream()};
+  DeviceMask mask_;
+  Decoder decoder_;
+  Thresholder thresholder_;
+  Labeller labeller_;
+  DeviceArray<Word> given_bits_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_engine(int gpu) {
+  check(cudaSetDevice(gpu));
+  return std::make_unique<CudaEngine>();
+}
+
+}  // namespace braggart::gpu

@@ -1,0 +1,42 @@
+/// From pixels to strong pixels on the GPU.
+#pragma once
+
+#include "braggart/sink.hpp"
+#include "core/plan.hpp"
+#include "cuda/batch.hpp"
+#include "cuda/runtime.hpp"
+#include "cuda/screen.hpp"
+
+namespace braggart::gpu {
+
+class Thresholder {
+ public:
+  /// Returns the stack of bitmaps that will hold the strong pixels.
+  const Word* mark_async(const Batch& batch, const Word* usable, const Plan& plan,
+                         cudaStream_t stream);
+
+  void download_async(const Batch& batch, cudaStream_t stream);
+
+  /// Once the stream has drained.
+  [[nodiscard]] PixelTally tally(int frame) const { return host_tallies_.data()[frame]; }
+
+ private:
+  /// A stack of bitmaps. Kernels write only the panels' bits, so the rest is cleared beforehand.
+  class BitmapStack {
+   public:
+    Word* prepare_async(const Batch& batch, const Layout& layout, cudaStream_t stream);
+
+   private:
+    DeviceArray<Word> words_;
+    Layout layout_;
+  };
+
+  BitmapStack valid_;
+  BitmapStack marked_;
+  BitmapStack core_;
+  BitmapStack saturated_;
+  DeviceArray<PixelTally> tallies_;
+  HostArray<PixelTally> host_tallies_;
+};
+
+}  // namespace braggart::gpu

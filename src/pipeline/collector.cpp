@@ -1,0 +1,84 @@
+#include "pipeline/collector.hpp"
+
+#include "analysis/advice.hpp"
+#include "analysis/sweep.hpp"
+#include "core/fail.hpp"
+#include "core/stopwatch.hpp"
+
+namespace braggart {
+
+template <class Function>
+void Collector::to_sinks(const Function& function) {
+  const Stopwatch watch;
+  for (Sink* sink : sinks_) function(*sink);
+  summary_.times.write += watch.seconds();
+}
+
+void Collector::add(ProcessedFrame frame) {
+  const FrameRecord& record = frame.record;
+  if (frame.unsuited && !last_) fail("{}: {}", record.name.file, record.error);
+  ++summary_.frames;
+  for (const std::string& warning : record.header.warnings) warn(warning);
+  to_sinks([&](Sink& sink) { sink.on_frame(record); });
+  if (!record.error.empty()) {
+    ++summary_.failed_frames;
+    close_spots();
+    return;
+  }
+
+  summary_.pixels += record.pixels;
+  if (!last_ || !continues_sweep(*last_, record)) start_sweep(record);
+  last_ = record;
+  if (frame.joinable) {
+    const Stopwatch watch;
+    if (!joiner_) joiner_.emplace(Filter(filter_, *sweep_.detector));
+    std::vector<Spot> ready = joiner_->add(frame.spots, std::move(frame.runs), summary_.spots);
+    summary_.times.join += watch.seconds();
+    send(std::move(ready));
+  } else {
+    summary_.spots += record.spots;
+    send(std::move(frame.spots));
+  }
+}
+
+void Collector::start_sweep(const FrameRecord& record) {
+  close_spots();
+  sweep_ = {.sweep = last_ ? sweep_.sweep + 1 : 0,
+            .first_frame = record.frame,
+            .first_image = record.name.image,
+            .detector = record.header.detector,
+            .spots = {}};
+}
+
+void Collector::close_spots() {
+  if (joiner_) send(joiner_->close(summary_.spots));
+  joiner_.reset();
+}
+
+void Collector::send(std::vector<Spot> spots) {
+  if (spots.empty()) return;
+  const auto list = std::make_shared<SpotList>(sweep_);
+  list->spots = std::move(spots);
+  to_sinks([&](Sink& sink) { sink.on_spots(list); });
+}
+
+void Collector::warn(const std::string& message) {
+  constexpr std::size_t most_warnings = 20;  // a faulty header may give another on every frame
+  if (warnings_.size() > most_warnings || !warnings_.insert(message).second) return;
+  const bool too_many = warnings_.size() > most_warnings;
+  to_sinks(
+      [&](Sink& sink) { sink.on_warning(too_many ? "further warnings are left out" : message); });
+}
+
+Summary Collector::finish() {
+  close_spots();
+  if (summary_.frames == 0) fail("no frame was read");
+  if (summary_.failed_frames == summary_.frames) fail("no frame could be used");
+  if (const auto warning = noise_warning(summary_.pixels, summary_.spots)) {
+    to_sinks([&](Sink& sink) { sink.on_warning(*warning); });
+  }
+  to_sinks([](Sink& sink) { sink.finish(); });
+  return summary_;
+}
+
+}  // namespace braggart

@@ -1,0 +1,45 @@
+/// The serial end of a run: it groups frames into sweeps, joins their spots and feeds the sinks.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+
+#include "analysis/joiner.hpp"
+#include "braggart/find.hpp"
+#include "pipeline/frame_queue.hpp"
+
+namespace braggart {
+
+class Collector {
+ public:
+  Collector(const Settings& settings, std::span<Sink* const> sinks)
+      : filter_(settings.filter), sinks_(sinks) {}
+
+  /// Frames come in order. Throws if the settings do not suit the first that can be read.
+  void add(ProcessedFrame frame);
+
+  void warn(const std::string& message);
+
+  /// Finishes the sinks, and returns the counts. Throws if no frame could be used.
+  Summary finish();
+
+ private:
+  void start_sweep(const FrameRecord& record);
+  void close_spots();
+  void send(std::vector<Spot> spots);
+
+  template <class Function>
+  void to_sinks(const Function& function);
+
+  SpotFilter filter_;
+  std::span<Sink* const> sinks_;
+  Summary summary_;
+  std::set<std::string> warnings_;
+  std::optional<FrameRecord> last_;  ///< The last frame that could be used.
+  SpotList sweep_;                   ///< Without spots.
+  std::optional<Joiner> joiner_;
+};
+
+}  // namespace braggart

@@ -1,0 +1,57 @@
+/// Deals frames out to the workers, and puts their results back in order.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "braggart/sink.hpp"
+#include "core/component.hpp"
+
+namespace braggart {
+
+struct ProcessedFrame {
+  FrameRecord record;
+  bool unsuited = false;  ///< The error is that the settings do not fit the frame.
+  bool joinable =
+      false;  ///< If so, all spots are here with their runs; if not, those that are kept.
+  std::vector<Spot> spots;
+  std::vector<Run> runs;
+};
+
+/// Workers may run only a few batches ahead of the output, which bounds the memory.
+class FrameQueue {
+ public:
+  FrameQueue(std::size_t frames, int workers, const std::atomic<bool>* stop)
+      : end_(frames), workers_(workers), stop_(stop) {}
+
+  /// The next frame to read, if there is one. A worker that holds frames must not `wait`, for the
+  /// output may be waiting for those.
+  std::optional<std::size_t> claim(bool wait);
+
+  void put(std::vector<ProcessedFrame> batch);
+
+  /// The next frame in order, or nothing after the last. Throws what abandon() was given.
+  std::optional<ProcessedFrame> take();
+
+  /// Ends the run: no more frames are dealt.
+  void abandon(std::exception_ptr cause = nullptr);
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable room_;
+  std::condition_variable ready_;
+  std::deque<std::optional<ProcessedFrame>> slots_;  ///< One for each frame dealt and not taken.
+  std::size_t taken_ = 0;
+  std::size_t end_;
+  std::size_t workers_;
+  std::size_t largest_batch_ = 1;
+  const std::atomic<bool>* stop_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace braggart

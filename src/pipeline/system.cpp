@@ -1,0 +1,18 @@
+#include "braggart/system.hpp"
+
+#include "cpu/simd.hpp"
+#include "cuda/backend.hpp"
+
+namespace braggart {
+
+std::string_view version() { return BRAGGART_VERSION; }
+
+std::vector<std::string> simd_targets() {
+  std::vector<std::string> names;
+  for (const cpu::Simd simd : cpu::available_simd()) names.emplace_back(cpu::name_of(simd));
+  return names;
+}
+
+GpuSupport gpu_support() { return gpu::find_gpus(); }
+
+}  // namespace braggart

@@ -1,0 +1,17 @@
+/// One thread's share of a run: it reads a batch into its engine's memory, and has it processed.
+/// While one worker waits for its GPU stream the others read, so reading, copying and kernels
+/// overlap.
+#pragma once
+
+#include "braggart/settings.hpp"
+#include "braggart/source.hpp"
+#include "pipeline/devices.hpp"
+#include "pipeline/frame_queue.hpp"
+
+namespace braggart {
+
+/// Returns when the queue has no more frames.
+StageTimes work(const Source& source, const Settings& settings, Engine& engine,
+                const BatchPolicy& policy, FrameQueue& queue);
+
+}  // namespace braggart

@@ -1,0 +1,135 @@
+#include "read/cbf.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/byte_offset.hpp"
+#include "core/cbf.hpp"
+#include "core/detector.hpp"
+#include "core/engine.hpp"
+#include "core/fail.hpp"
+#include "read/cbf_header.hpp"
+#include "read/cbf_section.hpp"
+
+namespace braggart::cbf {
+namespace {
+
+/// The start of a file: its text, and the little of its data that came with it.
+class Opening {
+ public:
+  explicit Opening(ByteStream& stream) {
+    constexpr std::size_t usual_size = 4096;
+    while ((marker_ = bytes_.find(start_marker)) == std::string::npos) {
+      const std::size_t count =
+          std::min(std::max(bytes_.size(), usual_size), max_header_bytes - bytes_.size());
+      if (count == 0) explain_missing_data();
+      if (append(stream, bytes_, count) == 0) {
+        stream.check_end();
+        explain_missing_data();
+      }
+    }
+    boundary_ = bytes_.rfind(boundary, marker_);
+    if (boundary_ == std::string::npos) fail("not a CBF file: there is no line {}", boundary);
+  }
+
+  [[nodiscard]] std::string_view cif_text() const { return view().substr(0, boundary_); }
+  [[nodiscard]] std::string_view mime_text() const {
+    return view().substr(boundary_, marker_ - boundary_);
+  }
+  [[nodiscard]] std::string_view data() const {
+    return view().substr(marker_ + start_marker.size());
+  }
+
+ private:
+  [[nodiscard]] std::string_view view() const { return bytes_; }
+
+  [[noreturn]] void explain_missing_data() const {
+    if (bytes_.empty()) fail("the file is empty");
+    if (const std::size_t section = bytes_.find(boundary); section != std::string::npos) {
+      // This names a text encoding, which has no marker.
+      const BinarySection stated = parse_binary_section(view().substr(section, 4096));
+      fail("the file ends before its data, after 0 of {} pixels", stated.shape.pixels());
+    }
+    if (!bytes_.starts_with("###CBF")) fail("not a CBF file: it has no binary section");
+    if (bytes_.size() < max_header_bytes) fail("the file ends inside its header");
+    fail("the header is longer than the limit of {} MiB", max_header_bytes >> 20);
+  }
+
+  std::string bytes_;
+  std::size_t marker_ = 0;
+  std::size_t boundary_ = 0;
+};
+
+std::size_t longest_data(const BinarySection& section) {
+  return section.shape.pixels() *
+         (section.codec == Codec::none ? size_of(section.type) : byte_offset::longest_token);
+}
+
+/// Up to `size` bytes, of which `first` have been read already.
+std::span<const std::byte> read_data(ByteStream& stream, std::string_view first, std::size_t size,
+                                     FrameBuffer& buffer) {
+  if (const auto remaining = stream.remaining()) size = std::min(size, first.size() + *remaining);
+  const std::span<std::byte> room = buffer.take(size);
+  const std::size_t early = std::min(first.size(), size);
+  std::ranges::copy(std::as_bytes(std::span(first)).first(early), room.begin());
+  return room.first(early + stream.read(room.subspan(early)));
+}
+
+EncodedFrame read_frame_data(ByteStream& stream, const Opening& opening,
+                             const BinarySection& section, FrameBuffer& buffer) {
+  const std::size_t pixels = section.shape.pixels();
+  if (section.size > longest_data(section)) {
+    fail("X-Binary-Size is {} bytes, more than {} pixels can take", section.size, pixels);
+  }
+  const std::size_t size = section.size > 0 ? section.size : longest_data(section);
+  EncodedFrame frame{.bytes = read_data(stream, opening.data(), size, buffer),
+                     .codec = section.codec,
+                     .shape = section.shape,
+                     .type = section.type};
+  if (section.size == 0 && frame.codec == Codec::byte_offset) {
+    // The data ends at the closing boundary or with the last pixel, whichever comes first.
+    const std::string_view text(reinterpret_cast<const char*>(frame.bytes.data()),
+                                frame.bytes.size());
+    frame.bytes = frame.bytes.first(text.substr(0, text.find(boundary)).size());
+    frame.bytes = frame.bytes.first(
+        byte_offset::measure(frame.bytes, pixels, byte_offset::Dialect::standard).bytes);
+  }
+  // No decoder need take a frame's worth of memory to learn this.
+  if (frame.bytes.size() < pixels) fail("{}", describe_damage(frame));
+  if (frame.bytes.size() == section.size || section.size == 0) stream.check_end();
+  return frame;
+}
+
+FrameHeader read_header(std::string_view text, const BinarySection& section) {
+  Header header{.detector = plain_detector(section.shape, section.type)};
+  read_mini_header(text, header);
+  const bool full = has_imgcif_tables(text);
+  if (full) read_imgcif_tables(text, header);
+  if (header.two_theta != 0) {
+    header.warnings.push_back(
+        fmt::format("the detector is at 2theta = {} degrees about an axis that the header does not "
+                    "give; resolutions are for 2theta = 0",
+                    header.two_theta));
+  }
+  return {.format = full ? "full CBF" : "miniCBF",
+          .detector = std::make_shared<Detector>(std::move(header.detector)),
+          .oscillation = header.oscillation,
+          .warnings = std::move(header.warnings)};
+}
+
+}  // namespace
+
+Frame read(ByteStream& stream, FrameBuffer& buffer, bool verify) {
+  const Opening opening(stream);
+  const BinarySection section = parse_binary_section(opening.mime_text());
+  Frame frame{.header = read_header(opening.cif_text(), section),
+              .data = read_frame_data(stream, opening, section, buffer)};
+  if (verify && section.md5.empty()) {
+    frame.header.warnings.emplace_back("there is no Content-MD5 for --verify to check");
+  } else if (verify && content_md5(frame.data.bytes) != section.md5) {
+    fail("the data does not match its Content-MD5");
+  }
+  return frame;
+}
+
+}  // namespace braggart::cbf

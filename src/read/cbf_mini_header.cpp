@@ -1,0 +1,158 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <span>
+
+#include "core/detector.hpp"
+#include "core/text.hpp"
+#include "read/cbf_header.hpp"
+
+namespace braggart::cbf {
+namespace {
+
+/// Each unit in the units of our Geometry. The first is meant where a line names none.
+struct Unit {
+  std::string_view name;
+  double factor;
+};
+constexpr auto lengths = std::to_array<Unit>({{"m", 1e3}, {"cm", 10}, {"mm", 1}, {"um", 1e-3}});
+constexpr auto wavelengths =
+    std::to_array<Unit>({{"a", 1}, {"angstrom", 1}, {"angstroms", 1}, {"nm", 10}});
+constexpr auto angles =
+    std::to_array<Unit>({{"deg", 1}, {"deg.", 1}, {"degree", 1}, {"degrees", 1}});
+constexpr auto pixels = std::to_array<Unit>({{"pixels", 1}, {"pixel", 1}, {"px", 1}});
+constexpr auto counts = std::to_array<Unit>({{"counts", 1}, {"count", 1}});
+
+constexpr std::string_view separators = " \t()#:=,";
+
+/// The header's lines by their first word, in lower case.
+class Lines {
+ public:
+  Lines(std::string_view text, std::vector<std::string>& warnings) : warnings_(warnings) {
+    for (std::string_view line : split(text, "\r\n")) {
+      line = trim(line);
+      if (!line.starts_with('#')) continue;
+      line = trim(line.substr(1));
+      const std::size_t end = std::min(line.find_first_of(separators), line.size());
+      lines_.try_emplace(lower_case(line.substr(0, end)), line, end);
+    }
+  }
+
+  /// What follows the key; empty if there is no such line.
+  [[nodiscard]] std::string_view text(const std::string& key) const {
+    const auto line = lines_.find(key);
+    return line == lines_.end() ? std::string_view()
+                                : trim(line->second.first.substr(line->second.second), " \t:=");
+  }
+
+  /// The line's numbers in our units. One that is not as expected gives a warning, and no numbers.
+  [[nodiscard]] std::vector<double> numbers(const std::string& key, std::size_t count,
+                                            std::span<const Unit> units) const {
+    const std::string value = lower_case(text(key));
+    std::vector<double> result;
+    double factor = units.front().factor;
+    bool understood = true;
+    for (const std::string_view word : split(value, separators)) {
+      if (const auto number = to_number<double>(word)) {
+        result.push_back(*number);
+      } else if (const auto unit = std::ranges::find(units, word, &Unit::name);
+                 unit != units.end()) {
+        factor = unit->factor;
+      } else if (!result.empty() && word != "x") {
+        understood = false;
+      }
+    }
+    for (double& number : result) number *= factor;
+    constexpr double absurd = 1e15;
+    understood &=
+        std::ranges::all_of(result, [](double number) { return std::abs(number) < absurd; });
+    if (understood && result.size() == count) return result;
+    if (!value.empty())
+      warnings_.push_back(fmt::format("the header line '{}' is not understood, and is ignored",
+                                      excerpt(lines_.at(key).first)));
+    return {};
+  }
+
+  [[nodiscard]] std::optional<double> number(const std::string& key,
+                                             std::span<const Unit> units) const {
+    const std::vector<double> values = numbers(key, 1, units);
+    return values.empty() ? std::nullopt : std::optional(values.front());
+  }
+
+  [[nodiscard]] std::optional<Vec2> pair(const std::string& key,
+                                         std::span<const Unit> units) const {
+    const std::vector<double> values = numbers(key, 2, units);
+    return values.empty() ? std::nullopt : std::optional(Vec2{.x = values[0], .y = values[1]});
+  }
+
+ private:
+  std::map<std::string, std::pair<std::string_view, std::size_t>> lines_;  // and its key's length
+  std::vector<std::string>& warnings_;
+};
+
+/// Detectors write 0 for what the beamline has not told them.
+Geometry geometry_of(const Lines& lines) {
+  const auto positive = [](std::optional<double> value) {
+    return value > 0 ? value : std::nullopt;
+  };
+  Geometry geometry{.wavelength = positive(lines.number("wavelength", wavelengths)),
+                    .distance = positive(lines.number("detector_distance", lengths)),
+                    .beam = lines.pair("beam_xy", pixels),
+                    .pixel_size = lines.pair("pixel_size", lengths)};
+  if (const auto size = geometry.pixel_size; size && (size->x <= 0 || size->y <= 0))
+    geometry.pixel_size.reset();
+  return geometry;
+}
+
+Sensor sensor_of(const Lines& lines, bool is_eiger) {
+  for (const auto& [key, kind] : {std::pair{"silicon", SensorKind::silicon},
+                                  {"si", SensorKind::silicon},
+                                  {"cdte", SensorKind::cadmium_telluride}}) {
+    if (const auto thickness = lines.number(key, lengths))
+      return {.kind = kind, .thickness = std::max(*thickness, 0.0)};
+  }
+  if (!lines.text("ccd").empty()) return {.kind = SensorKind::ccd};
+  return is_eiger ? Sensor{.kind = SensorKind::silicon, .thickness = 0.45} : Sensor{};
+}
+
+std::vector<Rect> gaps_of(Shape shape, std::initializer_list<ModuleGrid> families) {
+  for (const ModuleGrid& family : families) {
+    if (auto gaps = family.gaps(shape)) return *std::move(gaps);
+  }
+  return {};
+}
+
+}  // namespace
+
+void read_mini_header(std::string_view text, Header& header) {
+  const Lines lines(text, header.warnings);
+  Detector& detector = header.detector;
+  detector.name = excerpt(lines.text("detector"));
+  const std::string name = lower_case(detector.name);
+  const bool is_eiger = name.find("eiger") != std::string::npos;
+  if (is_eiger) {
+    detector.gaps = gaps_of(detector.shape, {eiger_modules, eiger2_modules});
+  } else if (!name.empty() && text.find("GENERIC_MINI") == std::string_view::npos) {
+    detector.gaps = gaps_of(detector.shape, {pilatus_modules});
+  }
+  if (!is_eiger && detector.shape == pilatus_modules.frame(5, 24)) {
+    header.warnings.emplace_back(
+        "the Pilatus 12M is curved but its header is for a flat detector, so resolutions are "
+        "wrong");
+  }
+
+  if (const auto cutoff = lines.number("count_cutoff", counts); cutoff > 0) {
+    detector.trusted_range.high = static_cast<std::int64_t>(*cutoff);
+  } else if (is_eiger) {
+    detector.trusted_range.high = std::min<std::int64_t>(detector.trusted_range.high, 100'000'000);
+  }
+  detector.sensor = sensor_of(lines, is_eiger);
+  amend_geometry(detector, geometry_of(lines));
+  header.oscillation = {.start = lines.number("start_angle", angles).value_or(0),
+                        .width = lines.number("angle_increment", angles).value_or(0)};
+  header.two_theta = lines.number("detector_2theta", angles).value_or(0);
+}
+
+}  // namespace braggart::cbf

@@ -1,0 +1,23 @@
+/// The MIME header of a CBF's binary section.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "braggart/frame.hpp"
+
+namespace braggart::cbf {
+
+struct BinarySection {
+  Codec codec = Codec::none;
+  Shape shape;
+  PixelType type = PixelType::uint32;
+  std::size_t size = 0;  ///< Bytes of data; 0 where the writer did not know.
+  std::string md5;       ///< Base64, or empty.
+};
+
+/// `text` is what stands between the boundary line and the data's start marker.
+BinarySection parse_binary_section(std::string_view text);
+
+}  // namespace braggart::cbf

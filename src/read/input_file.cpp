@@ -1,0 +1,177 @@
+#include "read/input_file.hpp"
+
+#include <bzlib.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "core/descriptor.hpp"
+#include "core/fail.hpp"
+
+namespace braggart {
+namespace {
+
+class PlainFile final : public ByteStream {
+ public:
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+  explicit PlainFile(const std::filesystem::path& path)
+      : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    struct stat status{};
+    if (!file_ || fstat(file_.get(), &status) != 0)
+      fail("cannot open the file: {}", system_cause());
+    if (!S_ISREG(status.st_mode)) fail("not a regular file");
+    size_ = status.st_size;
+  }
+
+  std::size_t read(std::span<std::byte> target) override {
+    const std::size_t count = peek(target);
+    offset_ += count;
+    return count;
+  }
+
+  [[nodiscard]] std::size_t peek(std::span<std::byte> target) const {
+    std::size_t done = 0;
+    while (done < target.size()) {
+      const ssize_t count = pread(file_.get(), &target[done], target.size() - done,
+                                  static_cast<off_t>(offset_ + done));
+      if (count == 0) break;
+      if (count < 0 && errno != EINTR) fail("cannot read the file: {}", system_cause());
+      done += std::max<ssize_t>(count, 0);
+    }
+    return done;
+  }
+
+  [[nodiscard]] std::optional<std::size_t> remaining() const override {
+    return size_ - std::min(offset_, size_);
+  }
+
+ private:
+  Descriptor file_;
+  std::size_t size_ = 0;
+  std::size_t offset_ = 0;
+};
+
+enum class Step : std::uint8_t { going, ended, damaged };
+
+struct Gzip {
+  static constexpr std::string_view name = "gzip";
+  static constexpr std::string_view magic = "\x1F\x8B";
+  z_stream state{};
+
+  bool open() { return inflateInit2(&state, MAX_WBITS + 16) == Z_OK; }
+  void close() { inflateEnd(&state); }
+  Step step() {
+    const int status = inflate(&state, Z_NO_FLUSH);
+    if (status == Z_STREAM_END) return Step::ended;
+    return status == Z_OK || status == Z_BUF_ERROR ? Step::going : Step::damaged;
+  }
+};
+
+struct Bzip2 {
+  static constexpr std::string_view name = "bzip2";
+  static constexpr std::string_view magic = "BZh";
+  bz_stream state{};
+
+  bool open() { return BZ2_bzDecompressInit(&state, 0, 0) == BZ_OK; }
+  void close() { BZ2_bzDecompressEnd(&state); }
+  Step step() {
+    const int status = BZ2_bzDecompress(&state);
+    if (status == BZ_STREAM_END) return Step::ended;
+    return status == BZ_OK ? Step::going : Step::damaged;
+  }
+};
+
+/// Unpacks no more than is asked for. Parallel packers write several members in a row.
+template <class Wrapper>
+class WrappedFile final : public ByteStream {
+ public:
+  explicit WrappedFile(std::unique_ptr<PlainFile> file) : file_(std::move(file)) {}
+  WrappedFile(const WrappedFile&) = delete;
+  WrappedFile& operator=(const WrappedFile&) = delete;
+  ~WrappedFile() override {
+    if (in_member_) wrapper_.close();
+  }
+
+  std::size_t read(std::span<std::byte> target) override {
+    auto& state = wrapper_.state;
+    std::size_t done = 0;
+    while (done < target.size() && (in_member_ || open_member())) {
+      const bool has_input = refill();
+      const std::size_t room = std::min<std::size_t>(target.size() - done, 1 << 30);
+      state.next_out = reinterpret_cast<decltype(state.next_out)>(&target[done]);
+      state.avail_out = room;
+      const Step step = wrapper_.step();
+      done += room - state.avail_out;
+      if (step == Step::damaged) fail("the {} data is damaged", Wrapper::name);
+      if (step == Step::ended) {
+        wrapper_.close();
+        in_member_ = false;
+      } else if (!has_input && state.avail_out == room) {
+        break;
+      }
+    }
+    return done;
+  }
+
+  void check_end() override {
+    std::vector<std::byte> rest(chunk_bytes);
+    for (std::size_t total = 0; read(rest) == rest.size(); total += rest.size()) {
+      if (total > max_header_bytes)
+        fail("the {} data unpacks to far more than its frame", Wrapper::name);
+    }
+    if (in_member_) fail("the {} data is cut short", Wrapper::name);
+  }
+
+ private:
+  static constexpr std::size_t chunk_bytes = 1 << 16;
+
+  bool refill() {
+    auto& state = wrapper_.state;
+    if (state.avail_in == 0) {
+      state.next_in = reinterpret_cast<decltype(state.next_in)>(input_.data());
+      state.avail_in = file_->read(input_);
+    }
+    return state.avail_in != 0;
+  }
+
+  /// As the command-line tools do, this ignores padding after the last member.
+  bool open_member() {
+    if (!refill() || static_cast<char>(*wrapper_.state.next_in) != Wrapper::magic.front())
+      return false;
+    in_member_ = wrapper_.open();
+    if (!in_member_) throw std::bad_alloc();
+    return true;
+  }
+
+  std::unique_ptr<PlainFile> file_;
+  std::vector<std::byte> input_ = std::vector<std::byte>(chunk_bytes);
+  Wrapper wrapper_;
+  bool in_member_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<ByteStream> open_input(const std::filesystem::path& path) {
+  auto file = std::make_unique<PlainFile>(path);
+  std::array<char, 3> first{};
+  const std::string_view start(first.data(), file->peek(std::as_writable_bytes(std::span(first))));
+  if (start.starts_with(Gzip::magic)) return std::make_unique<WrappedFile<Gzip>>(std::move(file));
+  if (start.starts_with(Bzip2::magic)) return std::make_unique<WrappedFile<Bzip2>>(std::move(file));
+  return file;
+}
+
+std::size_t append(ByteStream& stream, std::string& text, std::size_t count) {
+  const std::size_t before = text.size();
+  text.resize(before + count);
+  count = stream.read(std::as_writable_bytes(std::span(text)).subspan(before));
+  text.resize(before + count);
+  return count;
+}
+
+}  // namespace braggart

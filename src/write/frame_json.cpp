@@ -1,0 +1,39 @@
+#include <nlohmann/json.hpp>
+
+#include "write/output_file.hpp"
+#include "write/writers.hpp"
+
+namespace braggart {
+namespace {
+
+class FrameJsonl final : public Sink {
+ public:
+  explicit FrameJsonl(const std::filesystem::path& path) : file_(path) {}
+  void on_frame(const FrameRecord& record) override { file_.write(to_json(record) + '\n'); }
+  void finish() override { file_.close(); }
+
+ private:
+  LineFile file_;
+};
+
+}  // namespace
+
+std::string to_json(const FrameRecord& record) {
+  nlohmann::ordered_json json{
+      {"frame", record.frame}, {"image", record.name.image}, {"file", record.name.file}};
+  if (record.error.empty()) {
+    json["valid_pixels"] = record.pixels.valid;
+    json["saturated_pixels"] = record.pixels.saturated;
+    json["strong_pixels"] = record.pixels.strong;
+    json["spots"] = record.spots.kept;
+  } else {
+    json["error"] = record.error;
+  }
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::unique_ptr<Sink> open_frame_jsonl(const std::filesystem::path& path) {
+  return std::make_unique<FrameJsonl>(path);
+}
+
+}  // namespace braggart

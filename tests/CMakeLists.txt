@@ -1,0 +1,35 @@
+add_library(braggart_reference STATIC support/frames.cpp support/reference.cpp)
+target_include_directories(braggart_reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(braggart_reference PUBLIC braggart_internals)
+
+add_executable(braggart_reference_threshold peers/reference_threshold.cpp)
+target_link_libraries(braggart_reference_threshold PRIVATE braggart_reference)
+
+add_library(braggart_fuzz_cbf_entry OBJECT fuzz/cbf.cpp)
+target_link_libraries(braggart_fuzz_cbf_entry PUBLIC braggart_reference)
+if(BRAGGART_FUZZ)
+  add_executable(braggart_fuzz_cbf)
+  target_link_libraries(braggart_fuzz_cbf PRIVATE braggart_fuzz_cbf_entry)
+  target_link_options(braggart_fuzz_cbf PRIVATE -fsanitize=fuzzer)
+endif()
+
+find_package(GTest REQUIRED)
+add_executable(braggart_tests
+  support/backends.cpp support/runs.cpp
+  byte_offset_test.cpp geometry_test.cpp label_test.cpp pipeline_test.cpp real_data_test.cpp
+  threshold_test.cpp)
+target_link_libraries(braggart_tests PRIVATE braggart_reference GTest::gtest_main nlohmann_json::nlohmann_json ${MD_LIBRARY})
+target_compile_definitions(braggart_tests PRIVATE BRAGGART_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+target_compile_options(braggart_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+
+# A process a suite, so that the suites run side by side and each starts CUDA only once.
+foreach(suite ByteOffset Threshold Label Pipeline RealData)
+  add_test(NAME ${suite} COMMAND braggart_tests --gtest_filter=On/${suite}.* --gtest_brief=1)
+  list(APPEND suites On/${suite}.*)
+endforeach()
+list(JOIN suites ":" suites)
+add_test(NAME Others COMMAND braggart_tests --gtest_filter=-${suites} --gtest_brief=1)
+
+find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+add_test(NAME CommandLine COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+set_tests_properties(CommandLine PROPERTIES ENVIRONMENT "BRAGGART=$<TARGET_FILE:braggart_cli>;BRAGGART_SANITIZED=$<BOOL:${BRAGGART_SANITIZE}>")

@@ -1,0 +1,216 @@
+// Real frames against the answers of DIALS 3.26 and fabio.
+
+#include <sha2.h>
+
+#include <array>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "core/vector.hpp"
+#include "support/backends.hpp"
+#include "support/runs.hpp"
+
+namespace braggart::test {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::initializer_list<Algorithm> both_algorithms = {Algorithm::dispersion,
+                                                              Algorithm::dispersion_extended};
+
+std::string image_path(const json& name) {
+  return data_folder() / "images" / name.get<std::string>();
+}
+
+/// Reads each file once: bzip2 takes longer than all the rest.
+class DataSet final : public Source {
+ public:
+  explicit DataSet(json description) : expected(std::move(description)) {
+    std::vector<std::string> files;
+    for (const json& frame : expected["frames"]) files.push_back(image_path(frame["file"]));
+    files_ = open_source(files, {.verify = true});
+    for (std::size_t i = 0; i < files.size(); ++i)
+      frames.push_back(files_->read(i, buffers_.emplace_back()));
+  }
+
+  [[nodiscard]] std::size_t size() const override { return frames.size(); }
+  [[nodiscard]] FrameName name(std::size_t index) const override { return files_->name(index); }
+  Frame read(std::size_t index, FrameBuffer& /*buffer*/) const override { return frames[index]; }
+
+  [[nodiscard]] Settings settings(Algorithm algorithm) const {
+    Settings settings{.algorithm = algorithm};
+    if (expected.contains("trusted_range"))
+      settings.trusted_range = {expected["trusted_range"][0], expected["trusted_range"][1]};
+    return settings;
+  }
+
+  json expected;
+  std::vector<Frame> frames;
+
+ private:
+  std::unique_ptr<Source> files_;
+  std::vector<FrameBuffer> buffers_;
+};
+
+const std::map<std::string, DataSet>& cbf_data_sets() {
+  static const auto sets = [] {
+    std::map<std::string, DataSet> result;
+    const json expected = json::parse(read_file(image_path("expected.json")));
+    for (const json& set : expected["datasets"]) {
+      if (set["frames"][0]["file"].get<std::string>().find(".cbf") != std::string::npos)
+        result.emplace(set["name"], set);
+    }
+    return result;
+  }();
+  EXPECT_EQ(sets.size(), 12);
+  return sets;
+}
+
+std::string sha256(const std::vector<std::uint32_t>& words) {
+  std::array<char, SHA256_DIGEST_STRING_LENGTH> text{};
+  return SHA256Data(reinterpret_cast<const std::uint8_t*>(words.data()), 4 * words.size(),
+                    text.data());
+}
+
+std::vector<std::uint32_t> strong_indices(const FrameResult& result, Shape shape) {
+  std::vector<std::uint32_t> indices;
+  for (const Run& run : result.runs) {
+    for (int x = run.begin; x < run.end; ++x) indices.push_back(run.row * shape.width + x);
+  }
+  return indices;
+}
+
+void expect_table(const std::vector<Spot>& spots, const json& file) {
+  const auto rows = parse_table(read_file(image_path(file)));
+  ASSERT_EQ(spots.size(), rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Spot& spot = spots[i];
+    const std::vector<std::int64_t> integers{spot.sum,     spot.pixels, spot.begin.x, spot.end.x,
+                                             spot.begin.y, spot.end.y,  spot.begin.z, spot.end.z};
+    ASSERT_EQ(integers, std::vector<std::int64_t>(rows[i].begin() + 3, rows[i].end())) << i;
+    ASSERT_LT(length(centroid(spot) - Vec3{rows[i][0], rows[i][1], rows[i][2]}), 1e-6) << i;
+  }
+}
+
+void expect_counts(const SpotCounts& counts, const json& expected) {
+  EXPECT_EQ(counts.extracted(), expected["extracted"]);
+  EXPECT_EQ(counts.kept + counts.off_centre, expected["after_size_filter"]);
+  EXPECT_EQ(counts.kept, expected["final"]);
+}
+
+class RealData : public EveryBackend {
+ protected:
+  void SetUp() override {
+    require_data();
+    EveryBackend::SetUp();
+  }
+};
+BRAGGART_ON_EVERY_BACKEND(RealData);
+
+TEST_P(RealData, Pixels) {
+  for (const auto& [name, set] : cbf_data_sets()) {
+    for (std::size_t i = 0; i < set.size(); ++i) {
+      const json& expected = set.expected["frames"][i];
+      const Pixels pixels = decode(set.frames[i].data);
+      EXPECT_EQ(json({pixels.shape.height, pixels.shape.width}), expected["shape"]) << name;
+      EXPECT_EQ(sha256({pixels.values.begin(), pixels.values.end()}), expected["pixels_sha256"])
+          << name;
+    }
+  }
+}
+
+TEST_P(RealData, StrongPixels) {
+  for (const auto& [name, set] : cbf_data_sets()) {
+    if (set.expected["route"] == "decode") continue;
+    for (const Algorithm algorithm : both_algorithms) {
+      for (std::size_t i = 0; i < set.size(); ++i) {
+        SCOPED_TRACE(name + " " + std::string(name_of(algorithm)));
+        const json& expected = set.expected["frames"][i];
+        const Frame& frame = set.frames[i];
+        const FrameResult result =
+            find(frame.data, plan_for(*frame.header.detector, set.settings(algorithm)));
+        EXPECT_EQ(result.pixels.valid, expected["valid_pixels"]);
+        EXPECT_EQ(result.pixels.strong, expected[name_of(algorithm)]["strong_pixels"]);
+        EXPECT_EQ(sha256(strong_indices(result, frame.data.shape)),
+                  expected[name_of(algorithm)]["strong_sha256"]);
+      }
+    }
+  }
+}
+
+TEST_P(RealData, Spots) {
+  for (const auto& [name, set] : cbf_data_sets()) {
+    if (set.expected["route"] == "decode") continue;
+    for (const Algorithm algorithm : both_algorithms) {
+      SCOPED_TRACE(name + " " + std::string(name_of(algorithm)));
+      const Outcome outcome(set, set.settings(algorithm), {.device = GetParam(), .threads = 2});
+      for (std::size_t i = 0; i < set.size(); ++i) {
+        expect_counts(outcome.records.at(i).spots,
+                      set.expected["frames"][i][name_of(algorithm)]["spots_2d"]);
+      }
+      EXPECT_EQ(outcome.warnings, set.frames[0].header.warnings);
+      if (!set.expected.contains("find_spots")) continue;
+      const json& expected = set.expected["find_spots"][name_of(algorithm)];
+      expect_counts(outcome.summary.spots, expected);
+      expect_table(outcome.spots, expected["table"]);
+    }
+  }
+}
+
+TEST_P(RealData, TokensAsCbflibWritesThem) {
+  const std::map<std::string, std::vector<std::int64_t>> files{
+      {"int32_tokens.cbf", {0, 127, -1, -2, 32765, 0, 40000, 2147483647, -2, 5}},
+      {"uint16_wrap.cbf", {0, 65535, 0, 40000, 1}},
+      {"uint32_wrap.cbf", {0, 4294967295, 0, 3000000000, 1}},
+      {"int32_min.cbf", {0, -2147483648, 0, 1, 2, 3}}};
+  for (auto [name, expected] : files) {
+    expected.resize(40, expected.back());
+    const std::string path = data_folder() / "formats/cbf" / name;
+    FrameBuffer buffer;
+    EXPECT_EQ(decode(open_source({&path, 1})->read(0, buffer).data).values, expected) << name;
+  }
+}
+
+class RealHeaders : public testing::Test {
+  void SetUp() override { require_data(); }
+};
+
+void expect_near(const std::vector<double>& found, const json& expected) {
+  for (std::size_t i = 0; i < found.size(); ++i)
+    EXPECT_NEAR(found[i], expected.at(i), 1e-7) << expected;
+}
+
+TEST_F(RealHeaders, AreReadAsDxtbxReadsThem) {
+  for (const auto& [name, set] : cbf_data_sets()) {
+    if (!set.expected.contains("geometry")) continue;
+    SCOPED_TRACE(name);
+    const json& expected = set.expected["geometry"];
+    const FrameHeader& header = set.frames[0].header;
+    const Detector& detector = *header.detector;
+    const Geometry& geometry = detector.geometry;
+    const Placement placement = detector.panels.at(0).placement.value_or(Placement());
+    for (const auto& [key, vector] : {std::pair{"origin_mm", placement.origin},
+                                      {"fast_axis", placement.fast},
+                                      {"slow_axis", placement.slow}}) {
+      expect_near({vector.x, vector.y, vector.z}, expected[key]);
+    }
+    for (const auto& [key, pair] :
+         {std::pair{"beam_centre_px", geometry.beam}, {"pixel_size_mm", geometry.pixel_size}}) {
+      expect_near({pair.value_or(Vec2()).x, pair.value_or(Vec2()).y}, expected[key]);
+    }
+    expect_near(
+        {geometry.wavelength.value_or(0), geometry.distance.value_or(0), detector.sensor.thickness},
+        {expected["wavelength_A"], expected["distance_mm"], expected["sensor_thickness_mm"]});
+    expect_near({header.oscillation.start, header.oscillation.width}, expected["oscillation_deg"]);
+    EXPECT_EQ(set.name(0).image, expected["first_image"]);
+    EXPECT_EQ(json({detector.trusted_range.low, detector.trusted_range.high}),
+              set.expected["mask"]["trusted_range"]);
+    json gaps = json::array();
+    for (const Rect& gap : detector.gaps) gaps.push_back({gap.x0, gap.y0, gap.x1, gap.y1});
+    EXPECT_EQ(gaps, set.expected["mask"]["rectangles"]);
+    EXPECT_TRUE(header.warnings.empty());
+  }
+}
+
+}  // namespace
+}  // namespace braggart::test
