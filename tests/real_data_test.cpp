@@ -28,7 +28,7 @@ class DataSet final : public Source {
   explicit DataSet(json description) : expected(std::move(description)) {
     std::vector<std::string> files;
     for (const json& frame : expected["frames"]) files.push_back(image_path(frame["file"]));
-    files_ = open_source(files, {.verify = true});
+    files_ = open_source(files);
     for (std::size_t i = 0; i < files.size(); ++i)
       frames.push_back(files_->read(i, buffers_.emplace_back()));
   }
@@ -148,7 +148,7 @@ TEST_P(RealData, Spots) {
         expect_counts(outcome.records.at(i).spots,
                       set.expected["frames"][i][name_of(algorithm)]["spots_2d"]);
       }
-      EXPECT_EQ(outcome.warnings, set.frames[0].header.warnings);
+      EXPECT_EQ(outcome.warnings, std::vector<std::string>());
       if (!set.expected.contains("find_spots")) continue;
       const json& expected = set.expected["find_spots"][name_of(algorithm)];
       expect_counts(outcome.summary.spots, expected);

@@ -85,16 +85,15 @@ void amend_geometry(Detector& detector, const Geometry& changes) {
     return;
   }
   if (!geometry.distance || !geometry.pixel_size) return;
+  // As on a detector's arm, the distance changes along the normal.
+  const double distance = changes.distance.value_or(*geometry.distance);
+  Vec3 shift = (distance - *geometry.distance) * normal_of(*first);
   if (changes.beam || changes.pixel_size) {
     if (!geometry.beam) fail("the beam does not meet the detector's plane, so it has no centre");
-    const Vec3 origin = origin_for(*first, *geometry.distance,
-                                   changes.beam.value_or(*geometry.beam), *geometry.pixel_size);
-    shift_panels(detector, origin - first->origin);
+    const Vec2 beam = changes.beam.value_or(*geometry.beam);
+    shift = origin_for(*first, distance, beam, *geometry.pixel_size) - first->origin;
   }
-  // As on a detector's arm, the distance changes along the normal.
-  if (changes.distance) {
-    shift_panels(detector, (*changes.distance - *geometry.distance) * normal_of(*first));
-  }
+  shift_panels(detector, shift);
   derive_distance_and_beam(detector);
 }
 

@@ -19,31 +19,37 @@ class WindowSums {
  public:
   WindowSums() = default;
 
-  BRAGGART_HOST_DEVICE explicit WindowSums(std::int32_t value)
-      : sum_and_count_(std::int64_t{value} * count_limit + 1),
-        squares_(static_cast<std::uint64_t>(std::int64_t{value} * value)) {}
+  /// Of one pixel if it `counts`, else of none.
+  BRAGGART_HOST_DEVICE WindowSums(std::int32_t value, bool counts) {
+    const std::int32_t term = counts ? value : 0;
+    count_and_sum_ = term + (counts ? one_pixel : 0);
+    squares_ = static_cast<std::uint64_t>(std::int64_t{term} * term);
+  }
 
   BRAGGART_HOST_DEVICE WindowSums& operator+=(const WindowSums& other) {
-    sum_and_count_ += other.sum_and_count_;
+    count_and_sum_ += other.count_and_sum_;
     squares_ += other.squares_;
     return *this;
   }
   BRAGGART_HOST_DEVICE WindowSums& operator-=(const WindowSums& other) {
-    sum_and_count_ -= other.sum_and_count_;
+    count_and_sum_ -= other.count_and_sum_;
     squares_ -= other.squares_;
     return *this;
   }
 
   [[nodiscard]] BRAGGART_HOST_DEVICE int count() const {
-    return static_cast<int>(sum_and_count_ & (count_limit - 1));
+    return static_cast<int>((count_and_sum_ + one_pixel / 2) >> sum_bits);
   }
-  [[nodiscard]] BRAGGART_HOST_DEVICE std::int64_t sum() const { return sum_and_count_ >> 16; }
+  [[nodiscard]] BRAGGART_HOST_DEVICE std::int64_t sum() const {
+    return count_and_sum_ - count() * one_pixel;
+  }
   [[nodiscard]] BRAGGART_HOST_DEVICE std::uint64_t squares() const { return squares_; }
 
  private:
   // The largest window has 69 x 69 pixels, so its count needs 13 bits and its sum 45.
-  static constexpr std::int64_t count_limit = 1 << 16;
-  alignas(16) std::int64_t sum_and_count_ = 0;
+  static constexpr int sum_bits = 48;
+  static constexpr std::int64_t one_pixel = std::int64_t{1} << sum_bits;
+  alignas(16) std::int64_t count_and_sum_ = 0;
   std::uint64_t squares_ = 0;
 };
 
@@ -53,6 +59,10 @@ enum class Question : std::uint8_t {
   rough,       ///< The first step of `dispersion_extended`,
   stands_out,  ///< and its last. The pixels that this is asked about enter no window.
 };
+
+BRAGGART_HOST_DEVICE inline Radius window_for(Question question, Radius kernel) {
+  return question == Question::stands_out ? Radius{.x = kernel.x + 2, .y = kernel.y + 2} : kernel;
+}
 
 struct DispersionRule {
   Radius kernel;
@@ -99,10 +109,6 @@ struct DispersionRule {
     return question == Question::strong ? is_strong(value, window) : stands_out(value, window);
   }
 
-  [[nodiscard]] BRAGGART_HOST_DEVICE Radius window_for(Question question) const {
-    return question == Question::stands_out ? Radius{.x = kernel.x + 2, .y = kernel.y + 2} : kernel;
-  }
-
   /// A pixel is core when all within this Chebyshev distance are rough or masked.
   [[nodiscard]] BRAGGART_HOST_DEVICE int erosion() const {
     return (kernel.x < kernel.y ? kernel.x : kernel.y) - 1;
@@ -118,7 +124,7 @@ struct DispersionRule {
 struct Screen {
   /// A rough window has y - x^2 / m > rough * x, whatever its count m.
   float rough = 0;
-  /// A strong pixel of `dispersion` has (m v - x)^2 >= bright * m * x.
+  /// A strong pixel of `dispersion` has (v - x / m)^2 > bright * x / m.
   float bright = 0;
 
   explicit Screen(const DispersionRule& rule);

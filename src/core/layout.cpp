@@ -5,7 +5,7 @@
 namespace braggart {
 
 Layout::Layout(Shape frame_shape, std::span<const Panel> detector_panels) : frame(frame_shape) {
-  constexpr std::size_t max_panels = 4096;
+  constexpr std::size_t max_panels = 4000;  // times a batch, within the depth of a CUDA grid
   if (detector_panels.empty() || detector_panels.size() > max_panels) {
     fail("the detector has {} panels; it needs 1 to {}", detector_panels.size(), max_panels);
   }

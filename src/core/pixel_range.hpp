@@ -40,7 +40,7 @@ struct Interval {
   }
 
   [[nodiscard]] BRAGGART_HOST_DEVICE bool holds(Int value) const {
-    return low <= value && value <= high;
+    return (low <= value) & (value <= high);  // no branch
   }
 };
 
@@ -51,11 +51,13 @@ struct PixelClasses {
   Values summed;  ///< Valid, and small enough to enter a window.
   Values valid;
   Values saturated;
+  bool any_above_summed;  ///< Whether some larger value is valid or saturated.
 
   explicit PixelClasses(const PixelRange& range)
       : summed(Values::within(range.low, std::min(range.high, largest_summand))),
         valid(Values::within(range.low, range.high)),
-        saturated(Values::within(std::max(range.low, range.high + 1), range.ceiling)) {}
+        saturated(Values::within(std::max(range.low, range.high + 1), range.ceiling)),
+        any_above_summed(range.ceiling > std::min(range.high, largest_summand)) {}
 };
 
 }  // namespace braggart

@@ -42,7 +42,7 @@ class ColumnSums {
     const Pixel value = image_.row(y)[x];
     const bool left_out = trial_.question == Question::stands_out && trial_.tested.test(x, y);
     const bool counts = trial_.valid.test(x, y) && !left_out && value <= largest_summand;
-    return counts ? WindowSums(static_cast<std::int32_t>(value)) : WindowSums();
+    return {static_cast<std::int32_t>(value), counts};
   }
 
   ImageView<const Pixel> image_;
@@ -53,7 +53,7 @@ class ColumnSums {
 
 template <class Pixel>
 void judge_pixels(ImageView<const Pixel> image, const DispersionRule& rule, const Trial& trial) {
-  const Radius radius = rule.window_for(trial.question);
+  const Radius radius = window_for(trial.question, rule.kernel);
   ColumnSums<Pixel> columns(image, trial, radius.y);
   for (int y = 0; y < image.shape.height; ++y) {
     for_each_run(trial.tested.row(y), image.shape.width, [&](int begin, int end) {

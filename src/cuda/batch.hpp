@@ -43,6 +43,20 @@ struct Batch {
     return static_cast<std::size_t>(bitmap_rows()) * bitmap_pitch(bitmap_shape.width);
   }
 
+  /// How many panels the frames have in all.
+  [[nodiscard]] int frame_panels() const { return images.frames * panel_count; }
+
+  struct FramePanel {
+    int frame = 0;
+    PanelSlot panel;
+  };
+
+  /// One of those. Few detectors have several panels, and a division is slow.
+  [[nodiscard]] BRAGGART_HOST_DEVICE FramePanel frame_and_panel(unsigned index) const {
+    const int frame = static_cast<int>(panel_count == 1 ? index : index / panel_count);
+    return {.frame = frame, .panel = panels[index - frame * panel_count]};
+  }
+
   /// A panel's part of a stack of bitmaps.
   template <class Element>
   [[nodiscard]] BRAGGART_HOST_DEVICE BasicBitmapView<Element> bits(Element* stack, int frame,

@@ -1,9 +1,12 @@
-// A warp looks at a patch of 256 x 8 pixels, a word a lane, and takes in turn each of its tiles of
-// 16 x 8 that holds a pixel to test. It sums the tile's windows down the columns and then along the
-// rows, so the cost of a tile does not depend on how many of its pixels are tested.
+// A block looks at a patch of 256 x 64 pixels, a tile of 16 x 8 a thread, and shares the tiles that
+// hold a pixel to test among its warps. A warp sums a tile's columns, a lane each, and then deals
+// the tested pixels out to its lanes.
+
+#include <array>
 
 #include "core/pixel_range.hpp"
 #include "cuda/judge.hpp"
+#include "cuda/stride.cuh"
 #include "cuda/warp.cuh"
 
 namespace braggart::gpu {
@@ -11,161 +14,243 @@ namespace {
 
 constexpr int tile_width = 16;
 constexpr int tile_height = 8;
-constexpr int row_lanes = warp_size / tile_height;
-constexpr int lane_pixels = tile_width / row_lanes;
-constexpr int word_tiles = word_bits / tile_width;
-constexpr int patch_width = row_lanes * word_bits;
+constexpr int tile_pixels = tile_width * tile_height;
+constexpr int tiles_across = 16;
+constexpr int tiles_down = block_size / tiles_across;
 
-__device__ int lane_row() { return lane_index() / row_lanes; }
-__device__ int lane_column() { return lane_index() % row_lanes; }
+/// A bit for each pixel of a tile, row by row.
+struct alignas(16) TileBits {
+  std::array<std::uint32_t, tile_pixels / 32> words;
 
-/// Column sums in a row of shared memory. An odd number keeps the rows on different banks.
-__host__ __device__ int sums_pitch(Radius radius) { return tile_width + 2 * radius.x + 1; }
-
-template <class Pixel>
-struct Panel {
-  ImageView<const Pixel> pixels;
-  BitmapView valid;
-  BitmapView tested;
-  bool tested_are_left_out;
+  [[nodiscard]] __device__ bool any() const {
+    return (words[0] | words[1] | words[2] | words[3]) != 0;
+  }
+  [[nodiscard]] __device__ std::uint16_t row(int y) const {
+    return words[y / 2] >> (y % 2 * tile_width);
+  }
 };
 
-/// One column of a panel, which may lie outside it.
-template <class Pixel>
-class Column {
+/// A tile's rows in a stack of bitmaps.
+class TileRows {
  public:
-  __device__ Column(const Panel<Pixel>& panel, int x)
-      : panel_(panel),
-        x_(min(max(x, 0), panel.pixels.shape.width - 1)),
-        bit_(x_ == x ? 1U << (x % 8) : 0) {}
+  __device__ TileRows(const Word* stack, BitmapView bitmap, int x, int y)
+      : first_((bitmap.row(y) - stack) * tiles_per_word + x / tile_width),
+        pitch_(bitmap.pitch * tiles_per_word),
+        count_(x < bitmap.shape.width ? bitmap.shape.height - y : 0) {}
 
-  /// What the pixel in a row adds to a window. No load waits for another or for a branch.
-  __device__ WindowSums operator[](int y) const {
-    const int row = min(max(y, 0), panel_.pixels.shape.height - 1);
-    const Pixel value = __ldg(panel_.pixels.row(row) + x_);
-    std::uint32_t counts = byte_of(panel_.valid, row) & (row == y ? bit_ : 0);
-    if (panel_.tested_are_left_out) counts &= ~byte_of(panel_.tested, row);
-    return counts != 0 && value <= largest_summand ? WindowSums(static_cast<std::int32_t>(value))
-                                                   : WindowSums();
+  __device__ void add(const Word* stack, TileBits& bits) const {
+    const Stride rows(reinterpret_cast<const std::uint16_t*>(stack) + first_, pitch_);
+#pragma unroll
+    for (int y = 0; y < tile_height; ++y) {
+      if (y < count_) bits.words[y / 2] |= std::uint32_t{*rows[y]} << (y % 2 * tile_width);
+    }
+  }
+
+  __device__ void store(const TileBits& bits, Word* stack) const {
+    const Stride rows(reinterpret_cast<std::uint16_t*>(stack) + first_, pitch_);
+#pragma unroll
+    for (int y = 0; y < tile_height; ++y) {
+      if (y < count_) *rows[y] = bits.row(y);
+    }
   }
 
  private:
-  [[nodiscard]] __device__ std::uint32_t byte_of(BitmapView bits, int row) const {
-    return __ldg(reinterpret_cast<const std::uint8_t*>(bits.row(row)) + x_ / 8);
-  }
-
-  const Panel<Pixel>& panel_;
-  int x_;
-  std::uint32_t bit_;
+  static constexpr int tiles_per_word = word_bits / tile_width;
+  std::ptrdiff_t first_;
+  int pitch_;
+  int count_;
 };
 
-/// For each row of the tile, and each column that its windows reach, the sums down the window.
+/// The 32 bits of a row from pixel x on; zero outside the bitmap.
+__device__ std::uint32_t bits_from(BitmapView bitmap, int x, int y) {
+  if (y < 0 || y >= bitmap.shape.height) return 0;
+  const auto* words = opaque(reinterpret_cast<const std::uint32_t*>(bitmap.row(y)));
+  const auto word = [&](int index) {
+    return index >= 0 && index < 2 * bitmap.pitch ? __ldg(words + index) : 0;
+  };
+  return __funnelshift_r(word(x >> 5), word((x >> 5) + 1), x);
+}
+
+/// A warp's shared memory.
+struct Scratch {
+  WindowSums* columns;        ///< For each row of the tile, each column that its windows reach.
+  std::uint32_t* summed;      ///< For each row that they reach, the bits of 32 of those columns.
+  std::uint8_t* tested_list;  ///< Pixels of the tile.
+
+  __device__ Scratch(std::byte* memory, Radius radius)
+      : columns(reinterpret_cast<WindowSums*>(memory)),
+        summed(reinterpret_cast<std::uint32_t*>(columns + tile_height * pitch(radius))),
+        tested_list(reinterpret_cast<std::uint8_t*>(summed + rows(radius))) {}
+
+  /// Odd, which keeps the rows on different banks.
+  BRAGGART_HOST_DEVICE static int pitch(Radius radius) { return tile_width + 2 * radius.x + 1; }
+  BRAGGART_HOST_DEVICE static int rows(Radius radius) {
+    return round_up(tile_height + 2 * radius.y, 4);
+  }
+  BRAGGART_HOST_DEVICE static int bytes(Radius radius) {
+    return tile_height * pitch(radius) * int{sizeof(WindowSums)} + 4 * rows(radius) + tile_pixels;
+  }
+};
+
+/// What a warp does with a tile. Where `question` and `radius` are constants, all of this unrolls.
 template <class Pixel>
-__device__ void sum_columns(const Panel<Pixel>& panel, int left, int top, Radius radius,
-                            WindowSums* sums) {
-  for (int i = lane_index(); i < tile_width + 2 * radius.x; i += warp_size) {
-    const Column<Pixel> column(panel, left - radius.x + i);
-    WindowSums running;
-#pragma unroll 6
-    for (int y = top - radius.y; y < top + radius.y; ++y) running += column[y];
-#pragma unroll
-    for (int row = 0; row < tile_height; ++row) {
-      running += column[top + row + radius.y];
-      sums[row * sums_pitch(radius) + i] = running;
-      running -= column[top + row - radius.y];
+struct TileJudge {
+  ImageView<const Pixel> pixels;
+  BitmapView valid;
+  BitmapView tested;
+  Question question;
+  Radius radius;
+  Scratch scratch;
+
+  /// The sums down the windows of 32 columns, from the `first` that the tile's windows reach.
+  __device__ void sum_columns(int left, int top, int first) const {
+    const int x = left - radius.x + first;
+    const int y = top - radius.y;
+    const int needed = tile_width + 2 * radius.x - first;
+#pragma unroll 1
+    for (int row = lane_index(); row < tile_height + 2 * radius.y; row += warp_size) {
+      std::uint32_t bits = bits_from(valid, x, y + row);
+      if (question == Question::stands_out) bits &= ~bits_from(tested, x, y + row);
+      scratch.summed[row] = bits;
     }
+    __syncwarp();
+    if (lane_index() < needed)
+      sum_column(pixels.row(y) + x + lane_index(), scratch.columns + first + lane_index());
+    __syncwarp();
   }
-}
 
-/// Of a lane's four pixels, those of `tested` that pass. `sums` starts at the first one's window.
-template <class Pixel>
-__device__ std::uint32_t judge_lane(const DispersionRule& rule, Question question,
-                                    std::uint32_t tested, const Pixel* pixels,
-                                    const WindowSums* sums) {
-  if (tested == 0) return 0;
-  const int reach = 2 * rule.window_for(question).x;
-  WindowSums window;
-  for (int i = 0; i < reach; ++i) window += sums[i];
-  std::uint32_t passed = 0;
-  for (int i = 0; tested >> i != 0; ++i) {
-    window += sums[i + reach];
-    if ((tested >> i & 1) != 0 && rule.answer(question, pixels[i], window)) passed |= 1U << i;
-    window -= sums[i];
-  }
-  return passed;
-}
-
-/// A bit for each tile of the patch in which some lane's word has one.
-__device__ std::uint32_t occupied_tiles(Word word) {
-  std::uint32_t tiles = 0;
+  /// A window is the difference of two running sums, so each pixel is read once.
+  __device__ void sum_column(const Pixel* column, WindowSums* sums) const {
+    const std::uint32_t own_bit = 1U << lane_index();
+    const Stride down(column, pixels.pitch);
+    std::array<WindowSums, tile_height> windows;
+    WindowSums running;
 #pragma unroll
-  for (int tile = 0; tile < word_tiles; ++tile) {
-    if (static_cast<std::uint16_t>(word >> (tile * tile_width)) != 0) tiles |= 1U << tile;
-  }
-  tiles <<= lane_column() * word_tiles;
+    for (int row = 0; row < tile_height + 2 * radius.y; ++row) {
+      if (row < tile_height) windows[row] -= running;
+      const bool is_valid = (scratch.summed[row] & own_bit) != 0;
+      const Widened<Pixel> value = is_valid ? __ldg(down[row]) : 0;
+      running += WindowSums(static_cast<std::int32_t>(value),
+                            is_valid && (sizeof(Pixel) < 4 || value <= largest_summand));
+      if (row >= 2 * radius.y) windows[row - 2 * radius.y] += running;
+    }
 #pragma unroll
-  for (int step = 1; step < warp_size; step *= 2) tiles |= __shfl_xor_sync(all_lanes, tiles, step);
-  return tiles;
-}
+    for (int row = 0; row < tile_height; ++row) sums[row * Scratch::pitch(radius)] = windows[row];
+  }
 
-template <class Pixel>
-__global__ void __launch_bounds__(block_size)
+  /// Lists the pixels whose bits are set, and returns how many they are.
+  [[nodiscard]] __device__ int list(const TileBits& bits) const {
+    const std::uint32_t own_bit = 1U << lane_index();
+    int count = 0;
+#pragma unroll
+    for (int i = 0; i < tile_pixels / 32; ++i) {
+      if ((bits.words[i] & own_bit) != 0) {
+        scratch.tested_list[count + __popc(bits.words[i] & (own_bit - 1))] = 32 * i + lane_index();
+      }
+      count += __popc(bits.words[i]);
+    }
+    return count;
+  }
+
+  /// Clears the bits of the pixels that fail.
+  __device__ void judge(const DispersionRule& rule, int left, int top, TileBits& bits) const {
+    const int count = list(TileBits(bits));
+    for (int first = 0; first < tile_width + 2 * radius.x; first += warp_size)
+      sum_columns(left, top, first);
+#pragma unroll 1
+    for (int i = lane_index(); i < count; i += warp_size) {
+      const unsigned pixel = scratch.tested_list[i];
+      const int x = static_cast<int>(pixel % tile_width);
+      const int y = static_cast<int>(pixel / tile_width);
+      const Pixel value = question == Question::rough ? 0 : __ldg(pixels.row(top + y) + left + x);
+      WindowSums window;
+      for (int column = 0; column <= 2 * radius.x; ++column)
+        window += scratch.columns[y * Scratch::pitch(radius) + x + column];
+      if (!rule.answer(question, value, window))
+        atomicAnd(&bits.words[pixel / 32], ~(1U << pixel % 32));
+    }
+    __syncwarp();
+  }
+};
+
+template <Question asked>
+struct UsualKernel {
+  __device__ static Question question(const Trial& /*trial*/) { return asked; }
+  __device__ static Radius kernel(const DispersionRule& /*rule*/) { return {}; }
+};
+
+struct AnyKernel {
+  __device__ static Question question(const Trial& trial) { return trial.question; }
+  __device__ static Radius kernel(const DispersionRule& rule) { return rule.kernel; }
+};
+
+template <class Pixel, class Case>
+__global__ void __launch_bounds__(block_size, 7)
     judge_patches(Batch batch, DispersionRule rule, Trial trial) {
-  extern __shared__ WindowSums block_sums[];  // NOLINT(*-avoid-c-arrays)
-  const int frame = static_cast<int>(blockIdx.z);
-  const PanelSlot slot = batch.panels[blockIdx.y];
-  const Shape shape = slot.area.shape();
-  const int patches_across = ceil_div(shape.width, +patch_width);
-  const int patch_left = warp_index() % patches_across * patch_width;
-  const int top = warp_index() / patches_across * tile_height;
-  if (top >= shape.height) return;
+  extern __shared__ __align__(16) std::byte scratch[];  // NOLINT(*-avoid-c-arrays)
+  __shared__ std::array<TileBits, block_size> tiles;
+  __shared__ std::array<std::uint8_t, block_size> occupied;
+  __shared__ int occupied_count;
+  const auto [frame, panel] = batch.frame_and_panel(blockIdx.z);
+  const auto left_of = [](unsigned tile) {
+    return static_cast<int>(blockIdx.x * tiles_across + tile % tiles_across) * tile_width;
+  };
+  const auto top_of = [](unsigned tile) {
+    return static_cast<int>(blockIdx.y * tiles_down + tile / tiles_across) * tile_height;
+  };
+  const BitmapView tested = batch.bits(trial.tested, frame, panel);
+  const TileRows own_rows(trial.tested, tested, left_of(threadIdx.x), top_of(threadIdx.x));
 
-  const Panel<Pixel> panel{.pixels = batch.pixels<Pixel>(frame, slot),
-                           .valid = batch.bits(trial.valid, frame, slot),
-                           .tested = batch.bits(trial.tested, frame, slot),
-                           .tested_are_left_out = trial.question == Question::stands_out};
-  const int y = top + lane_row();
-  const int index = patch_left / word_bits + lane_column();
-  const Word tested = y < shape.height ? panel.tested.row(y)[index] : 0;
-  const Radius radius = rule.window_for(trial.question);
-  WindowSums* sums = block_sums + warp_in_block() * tile_height * sums_pitch(radius);
+  if (threadIdx.x == 0) occupied_count = 0;
+  TileBits own{};
+  own_rows.add(trial.tested, own);
+  const bool has_work = own.any();
+  tiles[threadIdx.x] = own;
+  __syncthreads();
+  if (has_work) occupied[atomicAdd(&occupied_count, 1)] = threadIdx.x;
+  __syncthreads();
 
-  Word passed = 0;
-  for (std::uint32_t tiles = occupied_tiles(tested); tiles != 0; tiles &= tiles - 1) {
-    const int tile = lowest_bit(tiles);
-    const int left = patch_left + tile * tile_width;
-    sum_columns(panel, left, top, radius, sums);
-    __syncwarp();
-    const int holder = tile / word_tiles;  // the lane of each row that has this tile's word
-    const int offset = lane_column() * lane_pixels;
-    const int shift = tile % word_tiles * tile_width;
-    const auto in_tile = static_cast<std::uint32_t>(tested >> shift);
-    const std::uint32_t own = __shfl_sync(all_lanes, in_tile, holder, row_lanes) >> offset & 15;
-    std::uint32_t bits = judge_lane(rule, trial.question, own, panel.pixels.row(y) + left + offset,
-                                    sums + lane_row() * sums_pitch(radius) + offset)
-                         << offset;
-    bits |= __shfl_xor_sync(all_lanes, bits, 1);
-    bits |= __shfl_xor_sync(all_lanes, bits, 2);
-    if (lane_column() == holder) passed |= Word{bits} << shift;
-    __syncwarp();
+  const Question question = Case::question(trial);
+  const Radius radius = window_for(question, Case::kernel(rule));
+  const TileJudge<Pixel> judge{
+      .pixels = batch.pixels<Pixel>(frame, panel),
+      .valid = batch.bits(trial.valid, frame, panel),
+      .tested = tested,
+      .question = question,
+      .radius = radius,
+      .scratch = Scratch(scratch + warp_in_block() * Scratch::bytes(radius), radius)};
+#pragma unroll 1
+  for (int i = warp_in_block(); i < occupied_count; i += block_warps) {
+    const unsigned tile = occupied[i];
+    judge.judge(rule, left_of(tile), top_of(tile), tiles[tile]);
   }
-  if (y >= shape.height) return;
-  if (trial.exempt != nullptr) passed |= batch.bits(trial.exempt, frame, slot).row(y)[index];
-  if (trial.passed != trial.tested || passed != tested)
-    batch.bits(trial.passed, frame, slot).row(y)[index] = passed;
+  __syncthreads();
+
+  if (!has_work && trial.passed == trial.tested && trial.exempt == nullptr) return;
+  own = tiles[threadIdx.x];
+  if (trial.exempt != nullptr) own_rows.add(trial.exempt, own);
+  own_rows.store(own, trial.passed);
+}
+
+template <class Pixel>
+auto kernel_for(const DispersionRule& rule, Question question) {
+  if (rule.kernel != Radius{}) return judge_patches<Pixel, AnyKernel>;
+  if (question == Question::strong) return judge_patches<Pixel, UsualKernel<Question::strong>>;
+  if (question == Question::rough) return judge_patches<Pixel, UsualKernel<Question::rough>>;
+  return judge_patches<Pixel, UsualKernel<Question::stands_out>>;
 }
 
 }  // namespace
 
 void judge_async(const Batch& batch, const DispersionRule& rule, const Trial& trial,
                  cudaStream_t stream) {
-  const int patches = ceil_div(batch.largest_panel.width, patch_width) *
-                      ceil_div(batch.largest_panel.height, tile_height);
-  const dim3 grid(blocks_for_warps(patches), batch.panel_count, batch.images.frames);
-  const std::size_t shared =
-      sizeof(WindowSums) * block_warps * tile_height * sums_pitch(rule.window_for(trial.question));
+  const dim3 grid(ceil_div(batch.largest_panel.width, tiles_across * tile_width),
+                  ceil_div(batch.largest_panel.height, tiles_down * tile_height),
+                  batch.frame_panels());
+  const int shared = block_warps * Scratch::bytes(window_for(trial.question, rule.kernel));
   with_pixel_type(batch.images.first.type, [&]<class Pixel>(Pixel) {
-    judge_patches<Pixel><<<grid, block_size, shared, stream>>>(batch, rule, trial);
+    kernel_for<Pixel>(rule, trial.question)<<<grid, block_size, shared, stream>>>(batch, rule,
+                                                                                  trial);
   });
   check_launch();
 }

@@ -2,13 +2,17 @@
 // running column sums and adds its neighbours' with shuffles; the two outer lanes only lend theirs.
 //
 // The sums are floats, which run twice as fast as integers and hold any background. Every operation
-// rounds towards "maybe": x down and y up. So the bounds are sure whatever the values.
+// rounds towards "maybe": x down and y up. So the bounds are sure whatever the values. Every window
+// is taken as full, which also errs towards "maybe" and spares the counting.
 //
-// The screen is built for the default 7 x 7 window. With another, every valid pixel is a candidate.
+// The loop is unrolled seven times to keep the rows in registers, so its body must stay small
+// enough for the instruction cache. It is built for the default 7 x 7 window; with another, every
+// valid pixel is a candidate.
 
 #include <array>
 
 #include "cuda/screen.hpp"
+#include "cuda/stride.cuh"
 #include "cuda/warp.cuh"
 
 namespace braggart::gpu {
@@ -24,21 +28,34 @@ using Floats = std::array<float, lane_pixels>;
 
 struct Test {
   Screen screen;
-  bool enabled;
-  bool bright;  ///< Also rule out pixels that are not bright.
+  std::uint32_t always;  ///< Bits that pass whatever the sums.
+  bool bright;           ///< Also rule out pixels that are not bright.
 };
+
+/// Whether 0 <= index < count.
+__device__ bool is_below(int index, int count) {
+  return static_cast<unsigned>(index) < static_cast<unsigned>(count);
+}
+
+/// A lane's column of a bitmap.
+template <class Element>
+__device__ auto bytes_of(BasicBitmapView<Element> bitmap, int x) {
+  using Byte = std::conditional_t<std::is_const_v<Element>, const std::uint8_t, std::uint8_t>;
+  return Stride(reinterpret_cast<Byte*>(bitmap.data) + x / lane_pixels,
+                bitmap.pitch * sizeof(Word));
+}
 
 /// A lane's pixels of one row as they lie in memory, and their bits of the static mask.
 template <class Pixel>
 struct Group {
   static constexpr int per_word = 4 / sizeof(Pixel);
-  using Vector = std::conditional_t<sizeof(Pixel) == 1, uint2, uint4>;
+  static constexpr int pixel_bits = 8 * sizeof(Pixel);
 
-  alignas(Vector) std::array<std::uint32_t, lane_pixels / per_word> words;
+  std::array<std::uint32_t, lane_pixels / per_word> words;
   std::uint32_t usable;
 
   __device__ Widened<Pixel> operator[](int i) const {
-    return static_cast<Pixel>(words[i / per_word] >> (i % per_word * 8 * sizeof(Pixel)));
+    return static_cast<Pixel>(words[i / per_word] >> (i % per_word * pixel_bits));
   }
 
   [[nodiscard]] __device__ std::uint32_t those_in(Interval<Widened<Pixel>> values) const {
@@ -47,58 +64,58 @@ struct Group {
     for (int i = 0; i < lane_pixels; ++i) bits |= values.holds((*this)[i]) ? 1U << i : 0;
     return bits & usable;
   }
+
+  [[nodiscard]] __device__ Widened<Pixel> largest() const {
+    Widened<Pixel> result = (*this)[0];
+#pragma unroll
+    for (int i = 1; i < lane_pixels; ++i) result = max(result, (*this)[i]);
+    return result;
+  }
 };
 
-/// Reads a lane's column of groups. Outside the panel it reads the nearest group, all masked.
-template <class Pixel>
+/// Reads a lane's groups. Those outside the panel are all masked.
+template <class Pixel, bool aligned>
 class GroupReader {
  public:
   __device__ GroupReader(ImageView<const Pixel> image, BitmapView usable, int x)
-      : inside_(x >= 0 && x < image.shape.width),
-        pixels_(image.data + (inside_ ? x : 0)),
-        usable_(reinterpret_cast<const std::uint8_t*>(usable.data) +
-                (inside_ ? x / lane_pixels : 0)),
-        pitch_(static_cast<int>(image.pitch)),
-        usable_pitch_(usable.pitch * static_cast<int>(sizeof(Word))),
-        last_row_(image.shape.height - 1),
-        last_column_(image.shape.width - 1 - (inside_ ? x : 0)),
-        aligned_(reinterpret_cast<std::uintptr_t>(image.data) % (lane_pixels * sizeof(Pixel)) ==
-                     0 &&
-                 image.pitch % lane_pixels == 0) {}
+      : pixels_(image.data + x, image.pitch),
+        usable_(bytes_of(usable, x)),
+        height_(x >= 0 && x < image.shape.width ? image.shape.height : 0),
+        columns_(image.shape.width - x) {}
 
-  __device__ Group<Pixel> operator()(int y) const {
-    using Vector = Group<Pixel>::Vector;
-    const int row = min(max(y, 0), last_row_);
-    const Pixel* source = pixels_ + std::int64_t{row} * pitch_;
-    Group<Pixel> group{};
-    if (aligned_) {
-#pragma unroll
-      for (std::size_t i = 0; i < sizeof(group.words) / sizeof(Vector); ++i) {
-        reinterpret_cast<Vector*>(group.words.data())[i] =
-            __ldg(reinterpret_cast<const Vector*>(source) + i);
-      }
-    } else {
-#pragma unroll
-      for (int i = 0; i < lane_pixels; ++i) {
-        const std::uint32_t bits =
-            static_cast<std::make_unsigned_t<Pixel>>(source[min(i, last_column_)]);
-        group.words[i / Group<Pixel>::per_word] |=
-            bits << (i % Group<Pixel>::per_word * 8 * sizeof(Pixel));
-      }
-    }
-    if (inside_ && row == y) group.usable = __ldg(usable_ + std::int64_t{row} * usable_pitch_);
-    return group;
+  __device__ void read(int y, Group<Pixel>& group) const {
+    group.usable = 0;
+    if (!is_below(y, height_)) return;
+    group.usable = __ldg(usable_[y]);
+    load(pixels_[y], group.words);
   }
 
  private:
-  bool inside_;
-  const Pixel* pixels_;
-  const std::uint8_t* usable_;
-  int pitch_;
-  int usable_pitch_;
-  int last_row_;
-  int last_column_;
-  bool aligned_;
+  template <std::size_t count>
+  __device__ void load(const Pixel* pixels, std::array<std::uint32_t, count>& words) const {
+    if constexpr (aligned) {
+      using Vector = std::conditional_t<count == 2, uint2, uint4>;
+#pragma unroll
+      for (std::size_t i = 0; i < sizeof(words) / sizeof(Vector); ++i) {
+        const Vector vector = __ldg(reinterpret_cast<const Vector*>(pixels) + i);
+        memcpy(&words[i * sizeof(Vector) / 4], &vector, sizeof(Vector));
+      }
+    } else {
+      constexpr int per_word = Group<Pixel>::per_word;
+      words = {};
+#pragma unroll
+      for (int i = 0; i < lane_pixels; ++i) {
+        const std::uint32_t bits =
+            i < columns_ ? static_cast<std::make_unsigned_t<Pixel>>(pixels[i]) : 0;
+        words[i / per_word] |= bits << (i % per_word * Group<Pixel>::pixel_bits);
+      }
+    }
+  }
+
+  Stride<const Pixel> pixels_;
+  Stride<const std::uint8_t> usable_;
+  int height_;
+  int columns_;
 };
 
 struct AddDown {
@@ -129,108 +146,96 @@ __device__ Floats across(const Floats& c, Add add) {
 
 /// Not above the value. Only a negative 32-bit summand can be too long for a float.
 template <class Pixel>
-__device__ float to_float(Widened<Pixel> value) {
-  if constexpr (std::is_same_v<Pixel, std::int32_t>) return __int2float_rd(value);
-  return static_cast<float>(value);
+__device__ float to_float(std::int32_t value) {
+  return std::is_same_v<Pixel, std::int32_t> ? __int2float_rd(value) : __int2float_rn(value);
+}
+
+/// Shifts a bit in from the right: 1 if the value is negative.
+__device__ std::uint32_t push_sign(std::uint32_t bits, float value) {
+  return __funnelshift_l(__float_as_uint(value), bits, 1);
 }
 
 /// The last seven rows of a lane's columns.
 template <class Pixel>
 class Columns {
  public:
-  /// Replaces the oldest row, which is in `slot`. Returns the bits of the pixels that are summed.
-  __device__ std::uint32_t push(const Group<Pixel>& group, Interval<Widened<Pixel>> summed,
-                                int slot) {
-    std::uint32_t bits = 0;
+  /// Replaces the oldest row, which is in `slot`, by the pixels that `summed` picks.
+  __device__ void push(const Group<Pixel>& group, std::uint32_t summed, int slot) {
 #pragma unroll
     for (int i = 0; i < lane_pixels; ++i) {
-      const bool counts = (group.usable >> i & 1) != 0 && summed.holds(group[i]);
-      const float value = counts ? to_float<Pixel>(group[i]) : 0;
+      const float value = (summed >> i & 1) != 0 ? to_float<Pixel>(group[i]) : 0;
       const float old = rows_[slot][i];
       rows_[slot][i] = value;
       x_[i] = __fadd_rd(__fadd_rd(x_[i], -old), value);
       y_[i] = __fmaf_ru(value, value, __fmaf_ru(-old, old, y_[i]));
-      if (counts) bits |= 1U << i;
     }
-    summed_ = summed_ << lane_pixels | bits;
-    return bits;
   }
 
   /// The pixels of the middle row, which is in `slot`, that pass. The whole warp calls this.
-  [[nodiscard]] __device__ std::uint32_t screen(const Test& test, std::uint32_t valid,
-                                                int slot) const {
+  [[nodiscard]] __device__ std::uint32_t screen(const Test& test, int slot) const {
+    constexpr float reciprocal = 0.9999999F / (window * window);
     Floats x = across(x_, AddDown{});
     const Floats y = across(y_, AddUp{});
-    // Taking every window as full errs towards "maybe", and spares most rows the counting.
-    constexpr float reciprocal = 0.9999999F / (window * window);
-    bool any = false;
-#pragma unroll
-    for (int i = 0; i < lane_pixels; ++i) {
-      if constexpr (sizeof(Pixel) == 4) x[i] = fmaxf(x[i], 0);  // a rounded 0 may be negative
-      any |= y[i] > __fmul_rd(x[i], __fmaf_rd(x[i], reciprocal, test.screen.rough));
-    }
-    if (__any_sync(all_lanes, any && valid != 0) == 0) return 0;
-
-    const Floats m = across(counts(), AddUp{});
-    // A valid pixel too large to be summed is not in the rows, and may always be bright.
-    const std::uint32_t unknown =
-        test.bright ? ~static_cast<std::uint32_t>(summed_ >> (radius * lane_pixels)) : ~0U;
     std::uint32_t rough = 0;
+#pragma unroll
+    for (int i = lane_pixels - 1; i >= 0; --i) {
+      if constexpr (sizeof(Pixel) == 4) x[i] = fmaxf(x[i], 0);  // a rounded 0 may be negative
+      // Rounded to nearest, which keeps the sign, and gives +0 for an empty window.
+      rough =
+          push_sign(rough, __fmaf_rn(x[i], __fmaf_rd(x[i], reciprocal, test.screen.rough), -y[i]));
+    }
+    if (rough == 0 || !test.bright) return rough;
+
     std::uint32_t bright = 0;
 #pragma unroll
-    for (int i = 0; i < lane_pixels; ++i) {
-      const float limit = __fmul_rd(x[i], __fmaf_rd(m[i], test.screen.rough, x[i]));
-      if (__fmul_ru(m[i], y[i]) > limit) rough |= 1U << i;
-      const float excess = __fmaf_ru(m[i], rows_[slot][i], -x[i]);
-      const float noise = __fmul_rd(__fmul_rd(test.screen.bright, m[i]), x[i]);
-      if (__fmul_ru(excess, fabsf(excess)) >= noise) bright |= 1U << i;
+    for (int i = lane_pixels - 1; i >= 0; --i) {
+      const float mean = __fmul_rd(x[i], reciprocal);
+      const float excess = __fadd_ru(rows_[slot][i], -mean);
+      bright =
+          push_sign(bright, __fmaf_rd(-excess, fabsf(excess), __fmul_rd(test.screen.bright, mean)));
     }
-    return valid & rough & (bright | unknown);
+    return rough & bright;
   }
 
  private:
-  [[nodiscard]] __device__ Floats counts() const {
-    constexpr std::uint64_t first_column = 0x01010101010101;
-    Floats m;
-#pragma unroll
-    for (int i = 0; i < lane_pixels; ++i)
-      m[i] = static_cast<float>(__popcll(summed_ & first_column << i));
-    return m;
-  }
-
   std::array<Floats, window> rows_{};
   Floats x_{};
   Floats y_{};
-  std::uint64_t summed_ = 0;  ///< A byte a row, the newest lowest.
 };
 
+/// The valid pixels of a group in the low byte, and the saturated ones in the next.
 template <class Pixel>
-__global__ void __launch_bounds__(block_size, 4)
+__device__ __noinline__ std::uint32_t classify(Group<Pixel> group, PixelClasses<Pixel> classes) {
+  return group.those_in(classes.valid) | group.those_in(classes.saturated) << lane_pixels;
+}
+
+template <class Pixel, bool aligned>
+__global__ void __launch_bounds__(block_size, sizeof(Pixel) < 4 ? 4 : 3)
     screen_strips(Batch batch, const Word* usable, PixelClasses<Pixel> classes, Test test,
                   ScreenOutput output) {
   const int frame = static_cast<int>(blockIdx.z);
   const PanelSlot panel = batch.panels[blockIdx.y];
   const Shape shape = panel.area.shape();
   const int strips_across = ceil_div(shape.width, +strip_width);
-  const int x = warp_index() % strips_across * strip_width + (lane_index() - 1) * lane_pixels;
-  const int top = warp_index() / strips_across * strip_height;
+  const int strip =
+      __shfl_sync(all_lanes, warp_index(), 0);  // tells the compiler that it is uniform
+  const int x = strip % strips_across * strip_width + (lane_index() - 1) * lane_pixels;
+  const int top = strip / strips_across * strip_height;
   if (top >= shape.height) return;
   const int rows = min(strip_height, shape.height - top);
-  const bool owner = lane_index() > 0 && lane_index() < warp_size - 1 && x < shape.width;
-
-  // This lane's byte in the strip's first row, the same in every stack of bitmaps.
-  const BitmapTarget own_bits = batch.bits(output.valid, frame, panel);
-  const std::int64_t first_byte =
-      (own_bits.row(top) - output.valid) * std::int64_t{sizeof(Word)} + x / lane_pixels;
-  const auto store = [&](Word* stack, int row, std::uint32_t bits) {
-    reinterpret_cast<std::uint8_t*>(stack)[first_byte + row * own_bits.pitch * int{sizeof(Word)}] =
-        bits;
+  const bool lends = lane_index() == 0 || lane_index() == warp_size - 1 || x >= shape.width;
+  const int own_rows = lends ? 0 : rows;
+  const auto strip_bytes = [&](Word* stack) {
+    return bytes_of(batch.bits(stack, frame, panel).part(top, {}), x);
   };
-  const auto owns = [&](int row) { return owner && row >= 0 && row < rows; };
+  const Stride valid_bytes = strip_bytes(output.valid);
+  const Stride candidate_bytes = strip_bytes(output.candidates);
 
-  const GroupReader<Pixel> read(batch.pixels<Pixel>(frame, panel), batch.bits(usable, 0, panel), x);
-  Group<Pixel> next = read(top - radius);
-  Group<Pixel> after_next = read(top - radius + 1);
+  const GroupReader<Pixel, aligned> reader(batch.pixels<Pixel>(frame, panel),
+                                           batch.bits(usable, 0, panel), x);
+  std::array<Group<Pixel>, 2> ahead{};
+  reader.read(top - radius, ahead[0]);
+  reader.read(top - radius + 1, ahead[1]);
   Columns<Pixel> columns;
   std::uint32_t valid_rows = 0;  // a byte a row, the newest lowest
   PixelTally tally;
@@ -239,30 +244,34 @@ __global__ void __launch_bounds__(block_size, 4)
 #pragma unroll
     for (int slot = 0; slot < window; ++slot) {
       const int row = first + slot;
-      const Group<Pixel> group = next;
-      next = after_next;
-      after_next = read(top + row + 2);
-
-      std::uint32_t valid = columns.push(group, classes.summed, slot);
-      std::uint32_t saturated = 0;
-      if (valid != group.usable) {
-        if constexpr (sizeof(Pixel) == 4) valid = group.those_in(classes.valid);
-        saturated = group.those_in(classes.saturated);
+      Group<Pixel>& group = ahead[slot % 2];
+      std::uint32_t valid = group.those_in(classes.summed);
+      columns.push(group, valid, slot);
+      if (valid != group.usable && classes.any_above_summed &&
+          group.largest() >= classes.summed.high) {
+        const std::uint32_t found = classify(group, classes);
+        // A valid pixel too large to be summed is not in the rows, and may always be bright.
+        if (valid != (found & 0xFF)) test.bright = false;
+        valid = found & 0xFF;
+        if (is_below(row, own_rows)) {
+          tally.saturated += __popc(found >> lane_pixels);
+          if (output.saturated != nullptr)
+            *strip_bytes(output.saturated)[row] = found >> lane_pixels;
+        }
       }
-      if (owns(row)) {
-        store(output.valid, row, valid);
-        if (output.saturated != nullptr) store(output.saturated, row, saturated);
-        tally.valid += __popc(valid);
-        tally.saturated += __popc(saturated);
-      }
+      reader.read(top + row + 2, group);
       valid_rows = valid_rows << lane_pixels | valid;
 
-      const int middle = row - radius;
-      std::uint32_t candidates = owns(middle) ? valid_rows >> (radius * lane_pixels) : 0;
-      if (test.enabled)
-        candidates = columns.screen(test, candidates, (slot + window - radius) % window);
-      if (owns(middle)) store(output.candidates, middle, candidates);
+      const std::uint32_t passed =
+          columns.screen(test, (slot + window - radius) % window) | test.always;
+      if (is_below(row - radius, own_rows)) {
+        valid = valid_rows >> (radius * lane_pixels);
+        *valid_bytes[row - radius] = valid;
+        *candidate_bytes[row - radius] = valid & passed;
+        tally.valid += __popc(valid);
+      }
     }
+    ahead = {ahead[1], ahead[0]};  // seven is odd
   }
   tally = {.valid = warp_sum(tally.valid), .saturated = warp_sum(tally.saturated)};
   if (lane_index() != 0) return;
@@ -270,19 +279,30 @@ __global__ void __launch_bounds__(block_size, 4)
   if (tally.saturated != 0) atomicAdd(&output.tallies[frame].saturated, tally.saturated);
 }
 
+/// Whether every group can be read as whole vectors.
+bool is_aligned(const AnyImageTarget& image, const Layout& layout) {
+  const auto starts_a_group = [](const PanelSlot& panel) {
+    return panel.area.x0 % lane_pixels == 0;
+  };
+  return reinterpret_cast<std::uintptr_t>(image.data) % sizeof(uint4) == 0 &&
+         image.pitch % lane_pixels == 0 && std::ranges::all_of(layout.panels, starts_a_group);
+}
+
 }  // namespace
 
 void screen_async(const Batch& batch, const Word* usable, const Plan& plan,
                   const ScreenOutput& output, cudaStream_t stream) {
   const Test test{.screen = Screen(plan.rule),
-                  .enabled = plan.rule.kernel == Radius{radius, radius},
+                  .always = plan.rule.kernel == Radius{radius, radius} ? 0 : ~0U,
                   .bright = plan.algorithm == Algorithm::dispersion};
   const int strips = ceil_div(batch.largest_panel.width, strip_width) *
                      ceil_div(batch.largest_panel.height, strip_height);
   const dim3 grid(blocks_for_warps(strips), batch.panel_count, batch.images.frames);
+  const bool aligned = is_aligned(batch.images.first, plan.layout());
   with_pixel_type(batch.images.first.type, [&]<class Pixel>(Pixel) {
-    screen_strips<Pixel><<<grid, block_size, 0, stream>>>(
-        batch, usable, PixelClasses<Pixel>(plan.range), test, output);
+    const auto kernel = aligned ? screen_strips<Pixel, true> : screen_strips<Pixel, false>;
+    kernel<<<grid, block_size, 0, stream>>>(batch, usable, PixelClasses<Pixel>(plan.range), test,
+                                            output);
   });
   check_launch();
 }

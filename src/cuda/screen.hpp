@@ -18,7 +18,7 @@ struct PixelTally {
 struct ScreenOutput {
   Word* valid = nullptr;
   Word* candidates = nullptr;  ///< For `dispersion` all strong pixels, else all valid rough ones.
-  Word* saturated = nullptr;   ///< May be null.
+  Word* saturated = nullptr;   ///< Starts empty. May be null.
   PixelTally* tallies = nullptr;
 };
 

@@ -5,13 +5,15 @@
 namespace braggart::gpu {
 namespace {
 
-/// A thread a word.
+// A thread a word, and a warp 256 x 8 pixels: the more compact, the more often it has no work.
+constexpr int words_across = 4;
+constexpr int rows_down = block_size / words_across;
+
 __global__ void erode(Batch batch, const Word* valid, const Word* rough, int erosion, Word* core) {
-  const int frame = static_cast<int>(blockIdx.z);
-  const PanelSlot panel = batch.panels[blockIdx.y];
+  const auto [frame, panel] = batch.frame_and_panel(blockIdx.z);
   const BitmapTarget target = batch.bits(core, frame, panel);
-  const int index = thread_index() % target.pitch;
-  const int y = thread_index() / target.pitch;
+  const int index = static_cast<int>(blockIdx.x * words_across + threadIdx.x % words_across);
+  const int y = static_cast<int>(blockIdx.y * rows_down + threadIdx.x / words_across);
   if (y >= target.shape.height) return;
   target.row(y)[index] = core_word(batch.bits(valid, frame, panel), batch.bits(rough, frame, panel),
                                    index, y, erosion);
@@ -19,8 +21,8 @@ __global__ void erode(Batch batch, const Word* valid, const Word* rough, int ero
 
 void erode_async(const Batch& batch, const Word* valid, const Word* rough, int erosion, Word* core,
                  cudaStream_t stream) {
-  const int words = bitmap_pitch(batch.bitmap_shape.width) * batch.largest_panel.height;
-  const dim3 grid(blocks_for_threads(words), batch.panel_count, batch.images.frames);
+  const dim3 grid(bitmap_pitch(batch.bitmap_shape.width) / words_across,
+                  ceil_div(batch.largest_panel.height, rows_down), batch.frame_panels());
   erode<<<grid, block_size, 0, stream>>>(batch, valid, rough, erosion, core);
   check_launch();
 }
@@ -44,7 +46,8 @@ const Word* Thresholder::mark_async(const Batch& batch, const Word* usable, cons
   };
   Word* valid = prepare(valid_);
   Word* marked = prepare(marked_);
-  Word* saturated = plan.keep_saturated ? prepare(saturated_) : nullptr;
+  Word* saturated = plan.keep_saturated ? saturated_.reserve(batch.bitmap_words()) : nullptr;
+  if (saturated != nullptr) clear_async(saturated, batch.bitmap_words(), stream);
   PixelTally* tallies = tallies_.reserve(max_batch_frames);
   clear_async(tallies, batch.images.frames, stream);
   screen_async(batch, usable, plan,

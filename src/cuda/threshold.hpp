@@ -34,7 +34,7 @@ class Thresholder {
   BitmapStack valid_;
   BitmapStack marked_;
   BitmapStack core_;
-  BitmapStack saturated_;
+  DeviceArray<Word> saturated_;
   DeviceArray<PixelTally> tallies_;
   HostArray<PixelTally> host_tallies_;
 };
