@@ -61,34 +61,48 @@ class TileRows {
   int count_;
 };
 
+/// The nearest of 0 to count - 1.
+__device__ int clamp_below(int index, int count) { return __vimin_s32_relu(index, count - 1); }
+
 /// The 32 bits of a row from pixel x on; zero outside the bitmap.
 __device__ std::uint32_t bits_from(BitmapView bitmap, int x, int y) {
-  if (y < 0 || y >= bitmap.shape.height) return 0;
-  const auto* words = opaque(reinterpret_cast<const std::uint32_t*>(bitmap.row(y)));
+  const int row = clamp_below(y, bitmap.shape.height);
+  const auto* words = reinterpret_cast<const std::uint32_t*>(bitmap.row(row));
   const auto word = [&](int index) {
-    return index >= 0 && index < 2 * bitmap.pitch ? __ldg(words + index) : 0;
+    const int inside = clamp_below(index, 2 * bitmap.pitch);
+    return __ldg(words + inside) & (inside == index && row == y ? ~0U : 0);
   };
   return __funnelshift_r(word(x >> 5), word((x >> 5) + 1), x);
 }
 
+/// All that the default kernel's windows reach.
+constexpr int rows_at_once = tile_height + 2 * (Radius{}.y + 2);
+
+/// Some rows of 32 columns, in a warp's registers.
+template <class Pixel>
+struct Rows {
+  std::array<Widened<Pixel>, rows_at_once> values;  ///< Of the lane's column.
+  std::uint32_t included;                           ///< Lane i has the bits of row i.
+
+  [[nodiscard]] __device__ WindowSums summand(int i) const {
+    const bool counts = (__shfl_sync(all_lanes, included, i) & 1U << lane_index()) != 0;
+    return {static_cast<std::int32_t>(values[i]), counts && (sizeof(Pixel) < 4 || values[i] <= largest_summand)};
+  }
+};
+
 /// A warp's shared memory.
 struct Scratch {
   WindowSums* columns;        ///< For each row of the tile, each column that its windows reach.
-  std::uint32_t* summed;      ///< For each row that they reach, the bits of 32 of those columns.
   std::uint8_t* tested_list;  ///< Pixels of the tile.
 
   __device__ Scratch(std::byte* memory, Radius radius)
       : columns(reinterpret_cast<WindowSums*>(memory)),
-        summed(reinterpret_cast<std::uint32_t*>(columns + tile_height * pitch(radius))),
-        tested_list(reinterpret_cast<std::uint8_t*>(summed + rows(radius))) {}
+        tested_list(reinterpret_cast<std::uint8_t*>(columns + tile_height * pitch(radius))) {}
 
   /// Odd, which keeps the rows on different banks.
   BRAGGART_HOST_DEVICE static int pitch(Radius radius) { return tile_width + 2 * radius.x + 1; }
-  BRAGGART_HOST_DEVICE static int rows(Radius radius) {
-    return round_up(tile_height + 2 * radius.y, 4);
-  }
   BRAGGART_HOST_DEVICE static int bytes(Radius radius) {
-    return tile_height * pitch(radius) * int{sizeof(WindowSums)} + 4 * rows(radius) + tile_pixels;
+    return tile_height * pitch(radius) * int{sizeof(WindowSums)} + tile_pixels;
   }
 };
 
@@ -102,40 +116,44 @@ struct TileJudge {
   Radius radius;
   Scratch scratch;
 
-  /// The sums down the windows of 32 columns, from the `first` that the tile's windows reach.
+  /// The sums down the windows of 32 columns, from the `first` that the tile's windows reach. A
+  /// window is the difference of two running sums, so each pixel is read once.
   __device__ void sum_columns(int left, int top, int first) const {
     const int x = left - radius.x + first;
-    const int y = top - radius.y;
-    const int needed = tile_width + 2 * radius.x - first;
-#pragma unroll 1
-    for (int row = lane_index(); row < tile_height + 2 * radius.y; row += warp_size) {
-      std::uint32_t bits = bits_from(valid, x, y + row);
-      if (question == Question::stands_out) bits &= ~bits_from(tested, x, y + row);
-      scratch.summed[row] = bits;
-    }
-    __syncwarp();
-    if (lane_index() < needed)
-      sum_column(pixels.row(y) + x + lane_index(), scratch.columns + first + lane_index());
-    __syncwarp();
-  }
-
-  /// A window is the difference of two running sums, so each pixel is read once.
-  __device__ void sum_column(const Pixel* column, WindowSums* sums) const {
-    const std::uint32_t own_bit = 1U << lane_index();
-    const Stride down(column, pixels.pitch);
+    const int rows = tile_height + 2 * radius.y;
     std::array<WindowSums, tile_height> windows;
     WindowSums running;
 #pragma unroll
-    for (int row = 0; row < tile_height + 2 * radius.y; ++row) {
-      if (row < tile_height) windows[row] -= running;
-      const bool is_valid = (scratch.summed[row] & own_bit) != 0;
-      const Widened<Pixel> value = is_valid ? __ldg(down[row]) : 0;
-      running += WindowSums(static_cast<std::int32_t>(value),
-                            is_valid && (sizeof(Pixel) < 4 || value <= largest_summand));
-      if (row >= 2 * radius.y) windows[row - 2 * radius.y] += running;
-    }
+    for (int done = 0; done < rows; done += rows_at_once) {
+      const Rows loaded = load(x, top - radius.y + done, min(rows - done, rows_at_once));
 #pragma unroll
-    for (int row = 0; row < tile_height; ++row) sums[row * Scratch::pitch(radius)] = windows[row];
+      for (int i = 0; i < rows_at_once; ++i) {
+        const int row = done + i;
+        if (row >= rows) break;
+        if (row < tile_height) windows[row] -= running;
+        running += loaded.summand(i);
+        if (row >= 2 * radius.y) windows[row - 2 * radius.y] += running;
+      }
+    }
+    const int column = first + lane_index();
+    if (column >= tile_width + 2 * radius.x) return;
+#pragma unroll
+    for (int row = 0; row < tile_height; ++row) scratch.columns[row * Scratch::pitch(radius) + column] = windows[row];
+  }
+
+  /// No load here waits for another. Outside the panel, the nearest pixel is read and left out.
+  [[nodiscard]] __device__ Rows<Pixel> load(int x, int y, int count) const {
+    const int columns = tile_width + 2 * radius.x;
+    const Stride down(pixels.data + clamp_below(x + min(lane_index(), columns - 1), pixels.shape.width), pixels.pitch);
+    Rows<Pixel> rows;
+#pragma unroll
+    for (int i = 0; i < rows_at_once; ++i) {
+      if (i < count) rows.values[i] = __ldg(down[clamp_below(y + i, pixels.shape.height)]);
+    }
+    const int own_row = lane_index() < count ? y + lane_index() : -1;
+    rows.included = bits_from(valid, x, own_row);
+    if (question == Question::stands_out) rows.included &= ~bits_from(tested, x, own_row);
+    return rows;
   }
 
   /// Lists the pixels whose bits are set, and returns how many they are.
@@ -157,6 +175,7 @@ struct TileJudge {
     const int count = list(TileBits(bits));
     for (int first = 0; first < tile_width + 2 * radius.x; first += warp_size)
       sum_columns(left, top, first);
+    __syncwarp();
 #pragma unroll 1
     for (int i = lane_index(); i < count; i += warp_size) {
       const unsigned pixel = scratch.tested_list[i];
@@ -220,8 +239,8 @@ __global__ void __launch_bounds__(block_size, 7)
       .radius = radius,
       .scratch = Scratch(scratch + warp_in_block() * Scratch::bytes(radius), radius)};
 #pragma unroll 1
-  for (int i = warp_in_block(); i < occupied_count; i += block_warps) {
-    const unsigned tile = occupied[i];
+  for (int i = uniform(warp_in_block()); i < occupied_count; i += block_warps) {
+    const unsigned tile = uniform(occupied[i]);
     judge.judge(rule, left_of(tile), top_of(tile), tiles[tile]);
   }
   __syncthreads();

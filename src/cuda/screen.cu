@@ -24,6 +24,8 @@ constexpr int lane_pixels = 8;  // a byte of a bitmap
 constexpr int strip_width = (warp_size - 2) * lane_pixels;
 constexpr int strip_height = 10 * window - 2 * radius;
 
+constexpr int rows_prefetched = 3;
+
 using Floats = std::array<float, lane_pixels>;
 
 struct Test {
@@ -88,6 +90,8 @@ class GroupReader {
     if (!is_below(y, height_)) return;
     group.usable = __ldg(usable_[y]);
     load(pixels_[y], group.words);
+    // Registers hold only two rows ahead, which is too few to cover the latency of memory.
+    if (is_below(y + rows_prefetched, height_)) asm("prefetch.global.L2 [%0];" ::"l"(pixels_[y + rows_prefetched]));
   }
 
  private:
@@ -217,8 +221,7 @@ __global__ void __launch_bounds__(block_size, sizeof(Pixel) < 4 ? 4 : 3)
   const PanelSlot panel = batch.panels[blockIdx.y];
   const Shape shape = panel.area.shape();
   const int strips_across = ceil_div(shape.width, +strip_width);
-  const int strip =
-      __shfl_sync(all_lanes, warp_index(), 0);  // tells the compiler that it is uniform
+  const int strip = uniform(warp_index());
   const int x = strip % strips_across * strip_width + (lane_index() - 1) * lane_pixels;
   const int top = strip / strips_across * strip_height;
   if (top >= shape.height) return;

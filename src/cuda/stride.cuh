@@ -6,34 +6,26 @@
 
 namespace braggart::gpu {
 
-/// Hides where a pointer to global memory came from. The compiler would otherwise keep it as a base
-/// and several offsets, and add those up again in 64 bits at each use.
-template <class Element>
-__device__ Element* opaque(Element* pointer) {
-  asm("" : "+l"(pointer));
-  __builtin_assume(__isGlobal(pointer));
-  return pointer;
-}
-
-/// The elements of a column, each for one multiply-add.
+/// The elements of a column, each for one multiply-add. The compiler would keep the address as a
+/// base and several offsets, and add those up again in 64 bits at each use.
 template <class Element>
 class Stride {
  public:
   __device__ Stride(Element* first, std::ptrdiff_t pitch)
-      : first_(first), pitch_(static_cast<int>(pitch)) {}
+      : first_(first), pitch_bytes_(static_cast<int>(pitch * sizeof(Element))) {}
 
   __device__ Element* operator[](int row) const {
     Element* element = nullptr;
     asm("mad.wide.s32 %0, %1, %2, %3;"
         : "=l"(element)
-        : "r"(pitch_), "r"(row * int{sizeof(Element)}), "l"(first_));
+        : "r"(pitch_bytes_), "r"(row), "l"(first_));
     __builtin_assume(__isGlobal(element));
     return element;
   }
 
  private:
   Element* first_;
-  int pitch_;
+  int pitch_bytes_;
 };
 
 }  // namespace braggart::gpu

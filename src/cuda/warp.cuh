@@ -25,6 +25,9 @@ __device__ inline int thread_count() { return static_cast<int>(gridDim.x) * bloc
 inline unsigned blocks_for_warps(int warps) { return ceil_div(warps, block_warps); }
 inline unsigned blocks_for_threads(int threads) { return ceil_div(threads, block_size); }
 
+/// A value that all lanes share. Knowing that, the compiler keeps the warp together for free.
+__device__ inline int uniform(int value) { return __shfl_sync(all_lanes, value, 0); }
+
 /// The sum over the lanes up to and including this one.
 template <class Int>
 __device__ Int warp_running_sum(Int value) {
