@@ -81,9 +81,10 @@ void add_thresholds(Group group, Settings& settings) {
       "--algorithm", "NAME", "dispersion_extended (default) or dispersion",
       [&](const std::string& name) { settings.algorithm = algorithm_named(name); });
   group
-      .call<std::vector<int>>("--kernel-size", "X [Y]", "The window's radii (3 3, which is 7 x 7)",
+      .call<std::vector<int>>("--kernel-size", "Y [X]", "The window's radii (3 3, which is 7 x 7)",
                               [&](const std::vector<int>& radii) {
-                                dispersion.kernel_size = {.x = radii.front(), .y = radii.back()};
+                                dispersion.kernel_size = {.x = radii.back(),
+                                                          .y = radii.front()};  // DIALS's order
                               })
       ->expected(1, 2)
       ->delimiter(',');

@@ -13,7 +13,7 @@ std::string format_settings(const Settings& settings, const Detector& detector) 
       "--algorithm {} --kernel-size {} {} --sigma-background {} --sigma-strong {}\n"
       "           --min-local {} --global-threshold {} --trusted-range {} {} --connectivity {}\n"
       "           --min-spot-size {} --max-spot-size {} --max-separation {}",
-      name_of(settings.algorithm), dispersion.kernel_size.x, dispersion.kernel_size.y,
+      name_of(settings.algorithm), dispersion.kernel_size.y, dispersion.kernel_size.x,
       dispersion.sigma_background, dispersion.sigma_strong, dispersion.min_local,
       dispersion.global_threshold, detector.trusted_range.low, detector.trusted_range.high,
       settings.connectivity, min_spot_size(settings.filter, detector),

@@ -18,7 +18,7 @@ add_part(core
   USES ${MD_LIBRARY} resolv)
 
 add_part(cpu
-  SOURCES byte_offset.cpp decode.cpp engine.cpp judge.cpp label.cpp screen.cpp simd.cpp threshold.cpp
+  SOURCES byte_offset.cpp decode.cpp engine.cpp judge.cpp label.cpp runs.cpp screen.cpp simd.cpp threshold.cpp
   USES braggart_core hwy::hwy)
 # Only the instruction sets that cpu/simd.hpp names.
 target_compile_definitions(braggart_cpu PRIVATE HWY_COMPILE_ALL_ATTAINABLE
@@ -45,7 +45,7 @@ add_part(read
 target_include_directories(braggart_read SYSTEM PRIVATE ${GEMMI_INCLUDE_DIR})
 
 add_part(write
-  SOURCES cbf.cpp frame_json.cpp output_file.cpp spot_csv.cpp writers.cpp
+  SOURCES cbf.cpp frame_json.cpp output_file.cpp spot_csv.cpp text_queue.cpp writers.cpp
   USES braggart_core nlohmann_json::nlohmann_json Threads::Threads)
 
 add_part(analysis

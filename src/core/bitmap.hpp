@@ -35,11 +35,11 @@ struct BasicBitmapView {
     return data + static_cast<std::ptrdiff_t>(y) * pitch;
   }
 
-  [[nodiscard]] BRAGGART_HOST_DEVICE bool test(int x, int y) const {
+  [[nodiscard]] BRAGGART_HOST_DEVICE bool test(unsigned x, int y) const {
     return ((row(y)[x / word_bits] >> (x % word_bits)) & 1) != 0;
   }
 
-  BRAGGART_HOST_DEVICE void set(int x, int y) const {
+  BRAGGART_HOST_DEVICE void set(unsigned x, int y) const {
     row(y)[x / word_bits] |= Word{1} << (x % word_bits);
   }
 
@@ -86,21 +86,5 @@ class Bitmap {
 
 /// Sets or clears the part of `area` that lies inside the bitmap.
 void fill(BitmapTarget bitmap, const Rect& area, bool value);
-
-/// Calls `function(begin, end)` for each run of set bits in a row, from left to right.
-template <class Function>
-void for_each_run(const Word* row, int width, const Function& function) {
-  int begin = 0;
-  Word inside = 0;  // 1 while a run is open
-  for (int index = 0; index <= width / word_bits; ++index) {
-    const Word word = row[index];
-    for (Word edges = word ^ (word << 1 | inside); edges != 0; edges &= edges - 1) {
-      const int x = index * word_bits + std::countr_zero(edges);
-      if (inside != 0) function(begin, x);
-      begin = x;
-      inside ^= 1;
-    }
-  }
-}
 
 }  // namespace braggart

@@ -21,8 +21,8 @@ class WindowSums {
 
   /// Of one pixel if it `counts`, else of none.
   BRAGGART_HOST_DEVICE WindowSums(std::int32_t value, bool counts) {
-    const std::int32_t term = counts ? value : 0;
-    count_and_sum_ = term + (counts ? one_pixel : 0);
+    const std::int32_t term = value & -std::int32_t{counts};  // no branch
+    count_and_sum_ = term + one_pixel * std::int64_t{counts};
     squares_ = static_cast<std::uint64_t>(std::int64_t{term} * term);
   }
 
@@ -140,13 +140,17 @@ BRAGGART_HOST_DEVICE inline Word core_word(BitmapView valid, BitmapView rough, i
   Word left = 0;
   Word middle = 0;
   Word right = 0;
-  const int last_row = std::min(y + erosion, valid.shape.height - 1);
-  for (int row = std::max(y - erosion, 0); row <= last_row; ++row) {
+  const int last_index = valid.shape.width / word_bits;
+  for (int step = -erosion; step <= erosion; ++step) {
+    const int row = std::clamp(y + step, 0, valid.shape.height - 1);
     const auto smooth = [&](int i) { return valid.row(row)[i] & ~rough.row(row)[i]; };
-    if (index > 0) left |= smooth(index - 1);
+    left |= smooth(std::max(index - 1, 0));
     middle |= smooth(index);
-    if (index < valid.shape.width / word_bits) right |= smooth(index + 1);
+    right |= smooth(std::min(index + 1, last_index));
   }
+  if (index == 0) left = 0;
+  if (index == last_index) right = 0;
+
   Word near_smooth = middle;
   for (int step = 1; step <= erosion; ++step) {
     near_smooth |= middle << step | left >> (word_bits - step);

@@ -1,12 +1,28 @@
 #include "core/image.hpp"
 
+#include <sys/mman.h>
+
 #include <array>
 #include <limits>
+#include <memory>
 #include <utility>
 
 #include "core/fail.hpp"
 
 namespace braggart {
+namespace {
+
+/// In small pages, each row of a window costs a miss in the address cache.
+void prefer_huge_pages(std::span<std::byte> room) {
+  constexpr std::size_t huge_page = 2 << 20;
+  void* start = room.data();
+  std::size_t size = room.size();
+  if (std::align(huge_page, huge_page, start, size) != nullptr) {
+    madvise(start, size / huge_page * huge_page, MADV_HUGEPAGE);
+  }
+}
+
+}  // namespace
 
 std::string_view name_of(PixelType type) {
   constexpr std::array names{"uint8", "int8", "uint16", "int16", "uint32", "int32"};
@@ -36,7 +52,9 @@ Shape checked_shape(std::int64_t width, std::int64_t height) {
 
 AnyImageTarget Image::reset(Shape shape, PixelType type) {
   const std::ptrdiff_t pitch = aligned_pitch(shape.width);
-  std::byte* data = memory_.take(pitch * shape.height * size_of(type)).data();
+  const std::span<std::byte> room = memory_.take(pitch * shape.height * size_of(type));
+  std::byte* data = room.data();
+  if (data != view_.data) prefer_huge_pages(room);
   view_ = {.data = data, .type = type, .shape = shape, .pitch = pitch};
   return {.data = data, .type = type, .shape = shape, .pitch = pitch};
 }

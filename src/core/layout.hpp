@@ -24,6 +24,11 @@ struct PanelSlot {
   bool operator==(const PanelSlot&) const = default;
 };
 
+/// The index of the panel that a row of the bitmap belongs to.
+BRAGGART_HOST_DEVICE inline int panel_of_row(const PanelSlot* panels, int count, int row) {
+  return partition_point(1, count, [&](int i) { return panels[i].first_row <= row; }) - 1;
+}
+
 struct Layout {
   Shape frame;
   Shape bitmap;

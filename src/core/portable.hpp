@@ -20,4 +20,18 @@ BRAGGART_HOST_DEVICE constexpr Int round_up(Int count, Int step) {
   return ceil_div(count, step) * step;
 }
 
+/// The first index from `low` to `high` for which a condition that holds at first fails.
+template <class Int, class Condition>
+BRAGGART_HOST_DEVICE Int partition_point(Int low, Int high, const Condition& holds) {
+  while (low < high) {
+    const Int middle = low + (high - low) / 2;
+    if (holds(middle)) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
 }  // namespace braggart

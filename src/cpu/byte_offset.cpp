@@ -47,10 +47,11 @@ HWY_INLINE void store(IntVector values, Pixel* target) {
 
 class TokenReader {
  public:
-  TokenReader(std::span<const std::byte> stream, byte_offset::Dialect dialect)
-      : next_(reinterpret_cast<const std::uint8_t*>(stream.data())),
-        end_(next_ + stream.size()),
-        dialect_(dialect) {}
+  explicit TokenReader(const TokenCursor& cursor)
+      : next_(reinterpret_cast<const std::uint8_t*>(cursor.rest.data())),
+        end_(next_ + cursor.rest.size()),
+        dialect_(cursor.dialect),
+        value_(cursor.value) {}
 
   /// False if the stream ends first.
   template <class Pixel>
@@ -65,7 +66,9 @@ class TokenReader {
     return true;
   }
 
-  [[nodiscard]] bool at_end() const { return next_ == end_; }
+  [[nodiscard]] TokenCursor cursor() const {
+    return {.rest = std::as_bytes(std::span(next_, end_)), .value = value_, .dialect = dialect_};
+  }
 
  private:
   /// Whole vectors, up to the first with an escape. Returns how many pixels that gave.
@@ -92,7 +95,7 @@ class TokenReader {
   template <class Pixel>
   bool read_any_tokens(Pixel* target, int count) {
     for (int i = 0; i < count; ++i) {
-      if (at_end()) return false;
+      if (next_ == end_) return false;
       const int length = byte_offset::token_length(next_, end_ - next_, dialect_);
       if (length > end_ - next_) return false;
       value_ += byte_offset::token_delta(next_, length);
@@ -105,22 +108,22 @@ class TokenReader {
   const std::uint8_t* next_;
   const std::uint8_t* end_;
   byte_offset::Dialect dialect_;
-  std::uint32_t value_ = 0;
+  std::uint32_t value_;
 };
 
 template <class Pixel>
-bool decode_as(TokenReader reader, ImageView<Pixel> image) {
-  for (int y = 0; y < image.shape.height; ++y) {
+bool decode_as(TokenCursor& cursor, ImageView<Pixel> image, RowRange rows) {
+  TokenReader reader(cursor);
+  for (int y = rows.begin; y < rows.end; ++y) {
     if (!reader.read_row(image.row(y), image.shape.width)) return false;
   }
-  return reader.at_end();
+  cursor = reader.cursor();
+  return true;
 }
 
-[[maybe_unused]] bool decode(std::span<const std::byte> stream, byte_offset::Dialect dialect,
-                             const AnyImageTarget& image) {
-  return with_pixel_size(image.type, [&]<class Pixel>(Pixel) {
-    return decode_as(TokenReader(stream, dialect), image.as<Pixel>());
-  });
+[[maybe_unused]] bool decode(TokenCursor& cursor, const AnyImageTarget& image, RowRange rows) {
+  return with_pixel_size(
+      image.type, [&]<class Pixel>(Pixel) { return decode_as(cursor, image.as<Pixel>(), rows); });
 }
 
 }  // namespace
@@ -128,9 +131,8 @@ bool decode_as(TokenReader reader, ImageView<Pixel> image) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-bool braggart::cpu::decode_byte_offset(std::span<const std::byte> stream,
-                                       byte_offset::Dialect dialect, const AnyImageTarget& image,
-                                       Simd simd) {
-  return BRAGGART_FOR_SIMD(simd, decode)(stream, dialect, image);
+bool braggart::cpu::decode_byte_offset(TokenCursor& cursor, const AnyImageTarget& image,
+                                       RowRange rows, Simd simd) {
+  return BRAGGART_FOR_SIMD(simd, decode)(cursor, image, rows);
 }
 #endif

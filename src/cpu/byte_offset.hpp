@@ -5,13 +5,20 @@
 
 #include "core/byte_offset.hpp"
 #include "core/image.hpp"
+#include "cpu/band.hpp"
 #include "cpu/simd.hpp"
 
 namespace braggart::cpu {
 
-/// False unless the stream holds exactly the image's pixels.
-[[nodiscard]] bool decode_byte_offset(std::span<const std::byte> stream,
-                                      byte_offset::Dialect dialect, const AnyImageTarget& image,
-                                      Simd simd);
+/// A place in a stream.
+struct TokenCursor {
+  std::span<const std::byte> rest;
+  std::uint32_t value = 0;
+  byte_offset::Dialect dialect = byte_offset::Dialect::standard;
+};
+
+/// False if the stream ends before the rows do.
+[[nodiscard]] bool decode_byte_offset(TokenCursor& cursor, const AnyImageTarget& image,
+                                      RowRange rows, Simd simd);
 
 }  // namespace braggart::cpu

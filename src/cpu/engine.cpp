@@ -1,4 +1,3 @@
-#include "core/fail.hpp"
 #include "core/stopwatch.hpp"
 #include "cpu/backend.hpp"
 #include "cpu/decode.hpp"
@@ -24,7 +23,7 @@ class CpuEngine final : public Engine {
   }
 
   void decode(const EncodedFrame& frame, Image& image) override {
-    if (!cpu::decode(frame, image, simd_)) fail("{}", describe_damage(frame));
+    cpu::decode(frame, image, simd_);
   }
 
   FrameResult label(const EncodedFrame& frame, const Bitmap& strong, const Plan& plan) override {
@@ -35,10 +34,17 @@ class CpuEngine final : public Engine {
  private:
   FrameResult find_one(const EncodedFrame& frame, const Plan& plan, StageTimes& times) {
     Stopwatch watch;
-    const bool whole = cpu::decode(frame, image_, simd_);
-    times.decode += watch.lap();
-    if (!whole) return {.error = describe_damage(frame)};
-    const PixelCounts counts = thresholder_.mark(image_.view(), plan);
+    Decoder decoder(frame, image_, simd_);
+    const auto supply = [&](int rows) {
+      times.threshold += watch.lap();
+      decoder.advance_to(rows);
+      times.decode += watch.lap();
+    };
+    PixelCounts counts = thresholder_.mark(image_.view(), plan, supply);
+    while (!decoder.finish()) {
+      if (!decoder.prepare_second_try()) return {.error = describe_damage(frame)};
+      counts = thresholder_.mark(image_.view(), plan, supply);
+    }
     times.threshold += watch.lap();
     FrameResult result = cpu::label(image_.view(), thresholder_.strong().view(), plan);
     times.label += watch.lap();

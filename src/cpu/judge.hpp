@@ -1,8 +1,12 @@
 /// The exact rules, applied to the pixels of a panel that a bitmap picks.
 #pragma once
 
+#include <vector>
+
+#include "core/component.hpp"
 #include "core/dispersion.hpp"
 #include "core/image.hpp"
+#include "cpu/band.hpp"
 
 namespace braggart::cpu {
 
@@ -13,7 +17,34 @@ struct Trial {
   BitmapTarget passed;  ///< Bits are set here, and never cleared.
 };
 
-void judge(const AnyImageView& frame, const Rect& panel, const DispersionRule& rule,
-           const Trial& trial);
+/// Takes a panel's rows from the top down.
+class Judge {
+ public:
+  Judge(const AnyImageView& frame, const Rect& panel, const DispersionRule& rule,
+        const Trial& trial);
+
+  /// Judges the rows above `end` that are still to do. The bitmaps must be ready as far as their
+  /// windows reach.
+  void advance_to(int end);
+
+ private:
+  template <class Pixel>
+  void judge_run(ImageView<const Pixel> image, const Run& run);
+
+  template <class Pixel>
+  void sum_columns(ImageView<const Pixel> image, const Run& run);
+
+  /// The bits of the pixels that may enter a window, from x to the end of its word.
+  [[nodiscard]] Word included(unsigned x, int y) const;
+
+  AnyImageView frame_;
+  Rect panel_;
+  DispersionRule rule_;
+  Trial trial_;
+  Radius radius_;
+  int next_row_ = 0;
+  std::vector<WindowSums> columns_;  ///< Sums down a window, with empty ones on either side.
+  std::vector<int> column_rows_;     ///< The row that each of the panel's was last made for.
+};
 
 }  // namespace braggart::cpu

@@ -1,21 +1,12 @@
 #include "cpu/label.hpp"
 
+#include <tuple>
+
 #include "core/disjoint_sets.hpp"
+#include "cpu/runs.hpp"
 
 namespace braggart::cpu {
 namespace {
-
-std::vector<Run> list_runs(BitmapView strong) {
-  std::vector<Run> runs;
-  for (int y = 0; y < strong.shape.height; ++y) {
-    for_each_run(strong.row(y), strong.shape.width, [&](int begin, int end) {
-      runs.push_back({.row = static_cast<std::uint32_t>(y),
-                      .begin = static_cast<std::uint16_t>(begin),
-                      .end = static_cast<std::uint16_t>(end)});
-    });
-  }
-  return runs;
-}
 
 /// Gives each run its component, and returns how many there are.
 std::uint32_t number_components(std::vector<Run>& runs, int reach) {
@@ -33,15 +24,21 @@ std::uint32_t number_components(std::vector<Run>& runs, int reach) {
 
 template <class Pixel>
 void measure_runs(ImageView<const Pixel> image, const Plan& plan, FrameResult& result) {
+  constexpr std::size_t runs_prefetched = 8;  // the frame has left the cache by now
   const std::vector<PanelSlot>& panels = plan.layout().panels;
-  std::size_t panel = 0;
-  for (const Run& run : result.runs) {
-    const int row = static_cast<int>(run.row);
-    while (panel + 1 < panels.size() && panels[panel + 1].first_row <= row) ++panel;
-    const int y = row - panels[panel].first_row;
-    const Pixel* pixels = image.crop(panels[panel].area).row(y);
+  const auto locate = [&](const Run& run) {
+    const int panel =
+        panel_of_row(panels.data(), static_cast<int>(panels.size()), static_cast<int>(run.row));
+    const int y = static_cast<int>(run.row) - panels[panel].first_row;
+    return std::tuple(image.crop(panels[panel].area).row(y), y, panel);
+  };
+  for (std::size_t i = 0; i < result.runs.size(); ++i) {
+    const Run& coming = result.runs[std::min(i + runs_prefetched, result.runs.size() - 1)];
+    __builtin_prefetch(std::get<0>(locate(coming)) + coming.begin);
+    const Run& run = result.runs[i];
+    const auto [row, y, panel] = locate(run);
     merge<PlainUpdate>(result.components[run.component],
-                       measure(run, pixels, y, static_cast<int>(panel), plan.range.high));
+                       measure(run, row, y, panel, plan.range.high));
     result.pixels.strong += run.end - run.begin;
   }
 }
@@ -50,7 +47,7 @@ void measure_runs(ImageView<const Pixel> image, const Plan& plan, FrameResult& r
 
 FrameResult label(const AnyImageView& frame, BitmapView strong, const Plan& plan) {
   FrameResult result;
-  result.runs = list_runs(strong);
+  result.runs = list_runs(strong, {.begin = 0, .end = strong.shape.height});
   result.components.resize(number_components(result.runs, diagonal_reach(plan.connectivity)));
   with_pixel_type(frame.type,
                   [&]<class Pixel>(Pixel) { measure_runs(frame.as<Pixel>(), plan, result); });

@@ -1,13 +1,11 @@
-// The rows of a window are kept as floats, and summed afresh for each row: first down, then across.
-// No error builds up that way, so each sum is within a known tolerance of the exact one, and a test
-// has three outcomes: no, yes, and too close to call.
+// A band of rows is turned into floats, and walked down a vector's width at a time. Each window is
+// summed afresh, across and then down. No error builds up that way, so each sum is within a known
+// tolerance of the exact one, and a test has three outcomes: no, yes, and too close to call.
 
 #include "cpu/screen.hpp"
 
 #include <array>
 #include <bit>
-#include <cstring>
-#include <memory>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/screen.cpp"
@@ -52,57 +50,15 @@ HWY_INLINE hn::Vec<Ints> load_widened(const Pixel* pixels) {
   }
 }
 
-/// The rows of the current windows, and their sums down each column. Rows have zeros either side.
-class Band {
- public:
-  Band(int width, Radius radius, std::vector<float>& memory)
-      : width_(round_up(width, word_bits)),
-        rows_(2 * radius.y + 1),
-        pitch_(width_ + margin + lanes) {
-    const std::size_t size = static_cast<std::size_t>(rows_ + 3) * pitch_ + margin;
-    memory.assign(size + lanes, left_out);
-    void* start = memory.data();
-    std::size_t space = memory.size() * sizeof(float);
-    first_ = static_cast<float*>(std::align(lanes * sizeof(float), size, start, space)) + margin;
-  }
-
-  /// Marks a pixel that is not summed. It adds as zero, yet can be told from one.
-  static constexpr float left_out = -0.0F;
-
-  [[nodiscard]] int width() const { return width_; }
-  [[nodiscard]] float* counts() const { return line(0); }
-  [[nodiscard]] float* sums() const { return line(1); }
-  [[nodiscard]] float* squares() const { return line(2); }
-  [[nodiscard]] float* row(int y) const { return line(3 + y % rows_); }
-  [[nodiscard]] std::ptrdiff_t pitch() const { return pitch_; }
-
- private:
-  static constexpr int margin = max_kernel_radius;
-  [[nodiscard]] float* line(int index) const { return first_ + index * pitch_; }
-
-  int width_;
-  int rows_;
-  std::ptrdiff_t pitch_;
-  float* first_ = nullptr;
-};
-
 HWY_INLINE Lanes is_left_out(Vector values) {
   return hn::RebindMask(floats,
                         hn::Eq(hn::BitCast(ints, values), hn::BitCast(ints, all(Band::left_out))));
 }
 
-/// Puts values in the place of the oldest row's, and keeps the counts up to date.
-HWY_INLINE void replace(Vector values, Lanes summed, float* row, float* counts) {
-  const Vector gained = hn::IfThenElseZero(summed, all(1));
-  const Vector lost = hn::IfThenZeroElse(is_left_out(hn::Load(floats, row)), all(1));
-  hn::Store(hn::Add(hn::Load(floats, counts), hn::Sub(gained, lost)), floats, counts);
-  hn::Store(hn::IfThenElse(summed, values, all(Band::left_out)), floats, row);
-}
-
-/// Takes a word's worth of pixels into the band. Returns the bits of those that are summed.
+/// Converts a word's worth of pixels. Returns the bits of those that are summed.
 template <class Pixel>
-HWY_INLINE Word push_word(const Pixel* pixels, Word usable, Interval<Widened<Pixel>> range,
-                          float* row, float* counts) {
+HWY_INLINE Word convert_word(const Pixel* pixels, Word usable, Interval<Widened<Pixel>> range,
+                             float* target) {
   const auto low = hn::Set(ints, static_cast<std::int32_t>(range.low));
   const auto high = hn::Set(ints, static_cast<std::int32_t>(range.high));
   Word bits = 0;
@@ -110,74 +66,41 @@ HWY_INLINE Word push_word(const Pixel* pixels, Word usable, Interval<Widened<Pix
     const auto values = load_widened(pixels + i);
     const Lanes outside = hn::RebindMask(floats, hn::Or(hn::Lt(values, low), hn::Gt(values, high)));
     const Lanes summed = hn::AndNot(outside, lanes_of(usable >> i));
-    replace(hn::ConvertTo(floats, values), summed, row + i, counts + i);
+    hn::Store(hn::IfThenElse(summed, hn::ConvertTo(floats, values), all(Band::left_out)), floats,
+              target + i);
     bits |= bits_of(summed) << i;
   }
   return bits;
 }
 
+/// Converts a row of the panel, and marks and counts its valid and saturated pixels.
 template <class Pixel>
-void push_row(const ScreenJob& job, const Band& band, int y, PixelCounts& counts) {
+PixelCounts convert_row(const ScreenJob& job, int y, float* target) {
   const PixelClasses<Pixel> classes(job.plan.range);
   const ImageView<const Pixel> image = job.frame.as<Pixel>().crop(job.panel.area);
   const Word* usable = job.panel.part_of(job.plan.mask->usable.view()).row(y);
-  float* const row = band.row(y);
-  float* const column_counts = band.counts();
+  Word* const valid_row = job.output.valid.row(y);
+  PixelCounts counts;
   std::array<Pixel, word_bits> tail{};
-  for (int x = 0; x < image.shape.width; x += word_bits) {
-    const int index = x / word_bits;
+  for (int x = 0, index = 0; x < image.shape.width; x += word_bits, ++index) {
     const Pixel* pixels = image.row(y) + x;
     if (const int rest = image.shape.width - x; rest < word_bits) {
       std::copy_n(pixels, rest, tail.begin());
       pixels = tail.data();
     }
-    Word valid = push_word(pixels, usable[index], classes.summed, row + x, column_counts + x);
+    Word valid = convert_word(pixels, usable[index], classes.summed, target + x);
     for (Word others = usable[index] & ~valid; others != 0; others &= others - 1) {
       const int bit = std::countr_zero(others);
       if (classes.valid.holds(pixels[bit])) valid |= Word{1} << bit;
       if (classes.saturated.holds(pixels[bit])) {
-        job.output.saturated.set(x + bit, y);
+        if (job.plan.keep_saturated) job.output.saturated.set(x + bit, y);
         ++counts.saturated;
       }
     }
-    job.output.valid.row(y)[index] = valid;
+    valid_row[index] = valid;
     counts.valid += std::popcount(valid);
   }
-}
-
-void push_empty_row(const Band& band, int y) {
-  for (int x = 0; x < band.width(); x += lanes)
-    replace(all(0), lanes_of(0), band.row(y) + x, band.counts() + x);
-}
-
-// `Reach` is an int, or an integral constant for the default kernel, whose loops then unroll.
-
-template <class Reach>
-void sum_down(const Band& band, Reach reach) {
-  const float* const rows = band.row(0);
-  const std::ptrdiff_t pitch = band.pitch();
-  float* const sums = band.sums();
-  float* const squares = band.squares();
-  for (int x = 0, width = band.width(); x < width; x += lanes) {
-    Vector sum = hn::Load(floats, rows + x);
-    Vector square = hn::Mul(sum, sum);
-    for (int row = 1; row <= 2 * reach; ++row) {
-      const Vector values = hn::Load(floats, rows + row * pitch + x);
-      sum = hn::Add(sum, values);
-      square = hn::MulAdd(values, values, square);
-    }
-    hn::Store(sum, floats, sums + x);
-    hn::Store(square, floats, squares + x);
-  }
-}
-
-template <class Reach>
-HWY_INLINE Vector sum_across(const float* columns, Reach reach) {
-  Vector sum = hn::Load(floats, columns);
-  for (int i = 1; i <= reach; ++i) {
-    sum = hn::Add(sum, hn::Add(hn::LoadU(floats, columns - i), hn::LoadU(floats, columns + i)));
-  }
-  return sum;
+  return counts;
 }
 
 struct Verdict {
@@ -240,51 +163,157 @@ class Tests {
   float inflation_;
 };
 
-template <class Reach>
-void test_row(const Band& band, const Tests tests, Reach reach, int y, const ScreenOutput& output) {
-  const float* const values = band.row(y);
-  const float* const counts = band.counts();
-  const float* const sums = band.sums();
-  const float* const squares = band.squares();
-  for (int index = 0; index < band.width() / word_bits; ++index) {
-    const Word valid = output.valid.row(y)[index];
-    if (valid == 0) continue;
-    for (int bit = 0; bit < word_bits; bit += lanes) {
-      const int at = index * word_bits + bit;
-      const Vector x = sum_across(sums + at, reach);
-      const Vector square = sum_across(squares + at, reach);
-      if (HWY_LIKELY(hn::AllFalse(floats, tests.may_be_rough(x, square)))) continue;
+struct Sums {
+  Vector x;
+  Vector y;
+};
+
+HWY_INLINE Sums operator+(Sums a, Sums b) {
+  return {.x = hn::Add(a.x, b.x), .y = hn::Add(a.y, b.y)};
+}
+
+/// The default kernel as constants, for which the loops below unroll.
+struct UsualRadius {
+  static constexpr int x = Radius{}.x;
+  static constexpr int y = Radius{}.y;
+};
+
+/// One vector's width of a band.
+template <class AnyRadius>
+class Column {
+ public:
+  HWY_INLINE Column(const Band& band, AnyRadius radius, int x)
+      : band_(band), radius_(radius), x_(x) {
+    for (int row = 0; row < Band::height + 2 * radius.y; ++row)
+      across_[row] = sum_across(band[row] + x);
+  }
+
+  /// The windows of an even row and the next, which share all their rows but one.
+  [[nodiscard]] HWY_INLINE std::array<Sums, 2> windows(int row) const {
+    Sums shared = across_[row + 1];
+    for (int i = 2; i <= 2 * radius_.y; ++i) shared = shared + across_[row + i];
+    return {shared + across_[row], shared + across_[row + 2 * radius_.y + 1]};
+  }
+
+  [[nodiscard]] Vector values(int row) const {
+    return hn::Load(floats, band_[row + radius_.y] + x_);
+  }
+
+  /// The pixels in a row's windows. Few rows need this, and they must ask from the top down.
+  Vector counts(int row) {
+    for (counted_ = std::max(counted_, row); counted_ <= row + 2 * radius_.y; ++counted_) {
+      counts_[counted_] = count_across(band_[counted_] + x_);
+    }
+    Vector count = counts_[row];
+    for (int i = 1; i <= 2 * radius_.y; ++i) count = hn::Add(count, counts_[row + i]);
+    return count;
+  }
+
+ private:
+  [[nodiscard]] HWY_INLINE Sums sum_across(const float* centre) const {
+    __builtin_prefetch(centre + 32);  // the processor does not follow this many rows by itself
+    const Vector middle = hn::Load(floats, centre);
+    Sums sums{.x = middle, .y = hn::Mul(middle, middle)};
+    for (int i = 1; i <= radius_.x; ++i) {
+      const Vector left = hn::LoadU(floats, centre - i);
+      const Vector right = hn::LoadU(floats, centre + i);
+      sums = {.x = hn::Add(sums.x, hn::Add(left, right)),
+              .y = hn::MulAdd(left, left, hn::MulAdd(right, right, sums.y))};
+    }
+    return sums;
+  }
+
+  [[nodiscard]] Vector count_across(const float* centre) const {
+    const auto lacks = [&](int offset)
+                           HWY_ATTR { return is_left_out(hn::LoadU(floats, centre + offset)); };
+    if (2 * radius_.x <= lanes && hn::AllFalse(floats, hn::Or(lacks(-radius_.x), lacks(radius_.x))))
+      return all(2 * radius_.x + 1);
+    Vector count = hn::Zero(floats);
+    for (int i = -radius_.x; i <= radius_.x; ++i) {
+      count = hn::Add(count, hn::IfThenZeroElse(lacks(i), all(1)));
+    }
+    return count;
+  }
+
+  const Band& band_;
+  AnyRadius radius_;
+  int x_;
+  int counted_ = 0;
+  Sums across_[Band::most_rows];    // NOLINT(*-avoid-c-arrays): a template would drop the alignment
+  Vector counts_[Band::most_rows];  // NOLINT(*-avoid-c-arrays)
+};
+
+/// Asks for a column's share of the memory that the next band will be decoded into, so that the
+/// memory works while the core does.
+class Prefetcher {
+ public:
+  Prefetcher(const ScreenJob& job, int first_row)
+      : size_(static_cast<std::ptrdiff_t>(size_of(job.frame.type))),
+        pitch_(job.frame.pitch * size_),
+        rows_(std::min(job.panel.area.shape().height - first_row, Band::height)),
+        start_(static_cast<const std::byte*>(job.frame.data)),
+        offset_((job.panel.area.y0 + first_row) * pitch_ + job.panel.area.x0 * size_) {}
+
+  HWY_INLINE void operator()(int x, int row) const {
+    if (row < rows_) __builtin_prefetch(start_ + offset_ + row * pitch_ + x * size_, 0, 2);
+  }
+
+ private:
+  std::ptrdiff_t size_;
+  std::ptrdiff_t pitch_;
+  int rows_;
+  const std::byte* start_;
+  std::ptrdiff_t offset_;
+};
+
+template <class AnyRadius>
+void test_band(const ScreenJob& job, const Band& band, AnyRadius radius, int top) {
+  const Tests tests(job.plan);
+  const ScreenOutput output = job.output;
+  const int rows = std::min(Band::height, output.valid.shape.height - top);
+  const Prefetcher prefetch(job, top + Band::height + radius.y);
+  for (int x = 0; x < output.valid.shape.width; x += lanes) {
+    Column column(band, radius, x);
+    const auto test = [&](int row, Sums window) HWY_ATTR {
+      prefetch(x, row);
+      if (HWY_LIKELY(hn::AllFalse(floats, tests.may_be_rough(window.x, window.y))) || row >= rows)
+        return;
       const Verdict verdict =
-          tests.decide(hn::Load(floats, values + at), sum_across(counts + at, reach), x, square);
-      output.passed.row(y)[index] |= verdict.passed << bit & valid;
-      output.doubtful.row(y)[index] |= verdict.doubtful << bit & valid;
+          tests.decide(column.values(row), column.counts(row), window.x, window.y);
+      const int y = top + row;
+      const int index = x / word_bits;
+      output.passed.row(y)[index] |= verdict.passed << (x % word_bits) & output.valid.row(y)[index];
+      output.doubtful.row(y)[index] |=
+          verdict.doubtful << (x % word_bits) & output.valid.row(y)[index];
+    };
+    for (int row = 0; row < rows; row += 2) {
+      const std::array<Sums, 2> windows = column.windows(row);
+      test(row, windows[0]);
+      test(row + 1, windows[1]);
     }
   }
 }
 
-[[maybe_unused]] PixelCounts screen_panel(const ScreenJob& job) {
+[[maybe_unused]] PixelCounts screen_band(const ScreenJob& job, Band& band, int top) {
   const Shape shape = job.panel.area.shape();
   const Radius radius = job.plan.rule.kernel;
-  const Band band(shape.width, radius, job.work_space);
-  const Tests tests(job.plan);
-  const auto push =
-      with_pixel_type(job.frame.type, []<class Pixel>(Pixel) { return &push_row<Pixel>; });
+  const auto convert =
+      with_pixel_type(job.frame.type, []<class Pixel>(Pixel) { return &convert_row<Pixel>; });
   PixelCounts counts;
-  for (int y = 0; y < shape.height + radius.y; ++y) {
+  for (int y = top == 0 ? 0 : top + radius.y; y < top + Band::height + radius.y; ++y) {
+    float* row = band[y - top + radius.y];
     if (y < shape.height) {
-      push(job, band, y, counts);
+      counts += convert(job, y, row);
     } else {
-      push_empty_row(band, y);
-    }
-    if (y < radius.y) continue;
-    if (constexpr Radius usual; radius == usual) {
-      sum_down(band, std::integral_constant<int, usual.y>());
-      test_row(band, tests, std::integral_constant<int, usual.x>(), y - radius.y, job.output);
-    } else {
-      sum_down(band, radius.y);
-      test_row(band, tests, radius.x, y - radius.y, job.output);
+      std::fill_n(row, shape.width, Band::left_out);
     }
   }
+  if (radius == Radius{}) {
+    test_band(job, band, UsualRadius{}, top);
+  } else {
+    test_band(job, band, radius, top);
+  }
+  band.advance();
   return counts;
 }
 
@@ -293,7 +322,7 @@ void test_row(const Band& band, const Tests tests, Reach reach, int y, const Scr
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-braggart::PixelCounts braggart::cpu::screen(const ScreenJob& job, Simd simd) {
-  return BRAGGART_FOR_SIMD(simd, screen_panel)(job);
+braggart::PixelCounts braggart::cpu::screen(const ScreenJob& job, Band& band, int top, Simd simd) {
+  return BRAGGART_FOR_SIMD(simd, screen_band)(job, band, top);
 }
 #endif

@@ -1,21 +1,20 @@
 /// The one pass over all pixels of a panel: which are valid, and which may be rough or strong.
 #pragma once
 
-#include <vector>
-
 #include "braggart/sink.hpp"
 #include "core/image.hpp"
 #include "core/plan.hpp"
+#include "cpu/band.hpp"
 #include "cpu/simd.hpp"
 
 namespace braggart::cpu {
 
-/// The panel's parts of bitmaps that start out empty.
+/// The panel's parts of bitmaps whose rows start out empty.
 struct ScreenOutput {
   BitmapTarget valid;
-  BitmapTarget saturated;
-  BitmapTarget passed;    ///< Valid pixels that are surely rough; none for `dispersion`.
-  BitmapTarget doubtful;  ///< Those that the exact rule must judge.
+  BitmapTarget saturated;  ///< Only where the plan keeps such pixels.
+  BitmapTarget passed;     ///< Valid pixels that are surely rough; none for `dispersion`.
+  BitmapTarget doubtful;   ///< Those that the exact rule must judge.
 };
 
 struct ScreenJob {
@@ -23,10 +22,10 @@ struct ScreenJob {
   const PanelSlot& panel;
   const Plan& plan;
   ScreenOutput output;
-  std::vector<float>& work_space;
 };
 
-/// Returns the counts of valid and saturated pixels.
-PixelCounts screen(const ScreenJob& job, Simd simd);
+/// Screens the band that starts at row `top`, and moves it down. Marks the valid and saturated
+/// pixels of the rows that its windows are the first to reach, and returns their counts.
+PixelCounts screen(const ScreenJob& job, Band& band, int top, Simd simd);
 
 }  // namespace braggart::cpu

@@ -1,57 +1,68 @@
 #include "cpu/threshold.hpp"
 
 #include "cpu/judge.hpp"
+#include "cpu/runs.hpp"
 #include "cpu/screen.hpp"
 
 namespace braggart::cpu {
 namespace {
 
-template <class Function>
-void assign_words(BitmapTarget bitmap, const Function& word_at) {
-  for (int y = 0; y < bitmap.shape.height; ++y) {
-    for (int index = 0; index < bitmap.pitch; ++index) bitmap.row(y)[index] = word_at(index, y);
+void erode_row(BitmapView valid, BitmapView rough, int y, int erosion, BitmapTarget core) {
+  std::fill_n(core.row(y), core.pitch, 0);
+  for (int i = 0; (i = next_set_word(rough.row(y), i, rough.pitch)) < rough.pitch; ++i) {
+    core.row(y)[i] = core_word(valid, rough, i, y, erosion);
   }
 }
 
 }  // namespace
 
-PixelCounts Thresholder::mark(const AnyImageView& frame, const Plan& plan) {
-  for (Bitmap* bitmap : {&valid_, &saturated_, &marked_, &tested_})
-    bitmap->reset(plan.layout().bitmap);
+PixelCounts Thresholder::mark(const AnyImageView& frame, const Plan& plan, const Supply& supply) {
+  if (layout_ != plan.layout()) {
+    for (Bitmap* bitmap : {&valid_, &rough_, &tested_, &strong_})
+      bitmap->reset(plan.layout().bitmap);
+    layout_ = plan.layout();
+  }
   PixelCounts counts;
-  for (const PanelSlot& panel : plan.layout().panels) counts += mark_panel(frame, panel, plan);
+  for (const PanelSlot& panel : layout_.panels) counts += mark_panel(frame, panel, plan, supply);
   return counts;
 }
 
 PixelCounts Thresholder::mark_panel(const AnyImageView& frame, const PanelSlot& panel,
-                                    const Plan& plan) {
+                                    const Plan& plan, const Supply& supply) {
   const BitmapTarget valid = panel.part_of(valid_.target());
-  const BitmapTarget saturated = panel.part_of(saturated_.target());
-  const BitmapTarget marked = panel.part_of(marked_.target());
+  const BitmapTarget rough = panel.part_of(rough_.target());
   const BitmapTarget tested = panel.part_of(tested_.target());
-  const ScreenOutput output{
-      .valid = valid, .saturated = saturated, .passed = marked, .doubtful = tested};
-  const PixelCounts counts = screen(
-      {.frame = frame, .panel = panel, .plan = plan, .output = output, .work_space = work_space_},
-      simd_);
+  const BitmapTarget strong = panel.part_of(strong_.target());
+  const DispersionRule& rule = plan.rule;
+  const bool extended = plan.algorithm == Algorithm::dispersion_extended;
+  const ScreenJob job{
+      .frame = frame,
+      .panel = panel,
+      .plan = plan,
+      .output = {.valid = valid, .saturated = strong, .passed = rough, .doubtful = tested}};
+  Judge of_doubtful(frame, panel.area, rule,
+                    extended ? Trial{Question::rough, tested, valid, rough}
+                             : Trial{Question::strong, tested, valid, strong});
+  Judge of_core(frame, panel.area, rule, {Question::stands_out, tested, valid, strong});
 
-  const auto ask = [&](Question question) {
-    judge(frame, panel.area, plan.rule,
-          {.question = question, .tested = tested, .valid = valid, .passed = marked});
-  };
-  if (plan.algorithm == Algorithm::dispersion) {
-    ask(Question::strong);
-  } else {
-    ask(Question::rough);
-    const int erosion = plan.rule.erosion();
-    assign_words(tested,
-                 [&](int index, int y) { return core_word(valid, marked, index, y, erosion); });
-    assign_words(marked, [](int /*index*/, int /*y*/) { return Word{0}; });
-    ask(Question::stands_out);
-  }
-  if (plan.keep_saturated) {
-    assign_words(marked,
-                 [&](int index, int y) { return marked.row(y)[index] | saturated.row(y)[index]; });
+  // Each step keeps as far behind the one before as it looks down, until that one has finished.
+  const auto [width, height] = panel.area.shape();
+  const auto behind = [&](int done, int reach) { return done == height ? height : done - reach; };
+  PixelCounts counts;
+  band_.reset(width, rule.kernel);
+  for (int top = 0, read = 0, eroded = 0; top < height; top += Band::height) {
+    const int screened = std::min(top + Band::height, height);
+    for (; read < std::min(screened + rule.kernel.y, height); ++read) {
+      for (const BitmapTarget& bitmap : {rough, tested, strong})
+        std::fill_n(bitmap.row(read), bitmap.pitch, 0);
+    }
+    supply(panel.area.y0 + read);
+    counts += screen(job, band_, top, simd_);
+    of_doubtful.advance_to(screened);
+    if (!extended) continue;
+    for (; eroded < behind(screened, rule.erosion()); ++eroded)
+      erode_row(valid, rough, eroded, rule.erosion(), tested);
+    of_core.advance_to(behind(eroded, window_for(Question::stands_out, rule.kernel).y));
   }
   return counts;
 }

@@ -84,9 +84,23 @@ struct Rows {
   std::array<Widened<Pixel>, rows_at_once> values;  ///< Of the lane's column.
   std::uint32_t included;                           ///< Lane i has the bits of row i.
 
+  /// The branch also makes all loads go out before the first sum. Without it, the compiler moves
+  /// each down to its use, and they queue up.
+  __device__ void leave_out_above(Widened<Pixel> limit, int count) {
+    Widened<Pixel> largest = 0;
+#pragma unroll
+    for (int i = 0; i < count; ++i) largest = max(largest, values[i]);
+    if (__all_sync(all_lanes, largest <= limit) != 0) return;
+#pragma unroll
+    for (int i = 0; i < count; ++i) {
+      const std::uint32_t large = __ballot_sync(all_lanes, values[i] > limit);
+      if (lane_index() == i) included &= ~large;
+    }
+  }
+
   [[nodiscard]] __device__ WindowSums summand(int i) const {
     const bool counts = (__shfl_sync(all_lanes, included, i) & 1U << lane_index()) != 0;
-    return {static_cast<std::int32_t>(values[i]), counts && (sizeof(Pixel) < 4 || values[i] <= largest_summand)};
+    return {static_cast<std::int32_t>(values[i]), counts};
   }
 };
 
@@ -114,6 +128,7 @@ struct TileJudge {
   BitmapView tested;
   Question question;
   Radius radius;
+  int largest_summed;
   Scratch scratch;
 
   /// The sums down the windows of 32 columns, from the `first` that the tile's windows reach. A
@@ -138,21 +153,25 @@ struct TileJudge {
     const int column = first + lane_index();
     if (column >= tile_width + 2 * radius.x) return;
 #pragma unroll
-    for (int row = 0; row < tile_height; ++row) scratch.columns[row * Scratch::pitch(radius) + column] = windows[row];
+    for (int row = 0; row < tile_height; ++row)
+      scratch.columns[row * Scratch::pitch(radius) + column] = windows[row];
   }
 
   /// No load here waits for another. Outside the panel, the nearest pixel is read and left out.
   [[nodiscard]] __device__ Rows<Pixel> load(int x, int y, int count) const {
     const int columns = tile_width + 2 * radius.x;
-    const Stride down(pixels.data + clamp_below(x + min(lane_index(), columns - 1), pixels.shape.width), pixels.pitch);
+    const Stride down(
+        pixels.data + clamp_below(x + min(lane_index(), columns - 1), pixels.shape.width),
+        pixels.pitch);
     Rows<Pixel> rows;
 #pragma unroll
     for (int i = 0; i < rows_at_once; ++i) {
-      if (i < count) rows.values[i] = __ldg(down[clamp_below(y + i, pixels.shape.height)]);
+      if (i < count) rows.values[i] = *down[clamp_below(y + i, pixels.shape.height)];
     }
     const int own_row = lane_index() < count ? y + lane_index() : -1;
     rows.included = bits_from(valid, x, own_row);
     if (question == Question::stands_out) rows.included &= ~bits_from(tested, x, own_row);
+    rows.leave_out_above(largest_summed, count);
     return rows;
   }
 
@@ -205,7 +224,7 @@ struct AnyKernel {
 
 template <class Pixel, class Case>
 __global__ void __launch_bounds__(block_size, 7)
-    judge_patches(Batch batch, DispersionRule rule, Trial trial) {
+    judge_patches(Batch batch, DispersionRule rule, Trial trial, int largest_summed) {
   extern __shared__ __align__(16) std::byte scratch[];  // NOLINT(*-avoid-c-arrays)
   __shared__ std::array<TileBits, block_size> tiles;
   __shared__ std::array<std::uint8_t, block_size> occupied;
@@ -237,6 +256,7 @@ __global__ void __launch_bounds__(block_size, 7)
       .tested = tested,
       .question = question,
       .radius = radius,
+      .largest_summed = largest_summed,
       .scratch = Scratch(scratch + warp_in_block() * Scratch::bytes(radius), radius)};
 #pragma unroll 1
   for (int i = uniform(warp_in_block()); i < occupied_count; i += block_warps) {
@@ -268,8 +288,8 @@ void judge_async(const Batch& batch, const DispersionRule& rule, const Trial& tr
                   batch.frame_panels());
   const int shared = block_warps * Scratch::bytes(window_for(trial.question, rule.kernel));
   with_pixel_type(batch.images.first.type, [&]<class Pixel>(Pixel) {
-    kernel_for<Pixel>(rule, trial.question)<<<grid, block_size, shared, stream>>>(batch, rule,
-                                                                                  trial);
+    kernel_for<Pixel>(rule, trial.question)<<<grid, block_size, shared, stream>>>(
+        batch, rule, trial, largest_summand);
   });
   check_launch();
 }

@@ -114,20 +114,6 @@ __device__ void join(std::uint32_t* parents, std::uint32_t a, std::uint32_t b) {
   } while (a != b && atomicCAS(&parents[max(a, b)], max(a, b), min(a, b)) != max(a, b));
 }
 
-/// The first index from `low` to `high` for which a condition that holds at first fails.
-template <class Condition>
-__device__ std::uint32_t partition_point(std::uint32_t low, std::uint32_t high, Condition holds) {
-  while (low < high) {
-    const std::uint32_t middle = (low + high) / 2;
-    if (holds(middle)) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
-
 /// A thread a run, which joins the runs that it touches in the row above.
 __global__ void link_runs(LabelTables tables, int reach) {
   for (std::uint32_t index = thread_index(); index < tables.run_count(); index += thread_count()) {
@@ -187,10 +173,7 @@ __device__ Component finish_run(const Batch& batch, const LabelTables& tables, R
   const int row = static_cast<int>(run.row) - first_row;
   run.row = row;
   run.component = component - tables.roots_before[tables.row_starts[first_row]];
-  const int panel = static_cast<int>(partition_point(
-                        1, batch.panel_count,
-                        [&](std::uint32_t i) { return batch.panels[i].first_row <= row; })) -
-                    1;
+  const int panel = panel_of_row(batch.panels, batch.panel_count, row);
   const PanelSlot& slot = batch.panels[panel];
   const int y = row - slot.first_row;
   return measure(run, batch.pixels<Pixel>(frame, slot).row(y), y, panel, highest);

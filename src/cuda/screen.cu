@@ -91,7 +91,8 @@ class GroupReader {
     group.usable = __ldg(usable_[y]);
     load(pixels_[y], group.words);
     // Registers hold only two rows ahead, which is too few to cover the latency of memory.
-    if (is_below(y + rows_prefetched, height_)) asm("prefetch.global.L2 [%0];" ::"l"(pixels_[y + rows_prefetched]));
+    if (is_below(y + rows_prefetched, height_))
+      asm("prefetch.global.L2 [%0];" ::"l"(pixels_[y + rows_prefetched]));
   }
 
  private:

@@ -16,9 +16,7 @@ class Stride {
 
   __device__ Element* operator[](int row) const {
     Element* element = nullptr;
-    asm("mad.wide.s32 %0, %1, %2, %3;"
-        : "=l"(element)
-        : "r"(pitch_bytes_), "r"(row), "l"(first_));
+    asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(element) : "r"(pitch_bytes_), "r"(row), "l"(first_));
     __builtin_assume(__isGlobal(element));
     return element;
   }

@@ -15,8 +15,12 @@ __global__ void erode(Batch batch, const Word* valid, const Word* rough, int ero
   const int index = static_cast<int>(blockIdx.x * words_across + threadIdx.x % words_across);
   const int y = static_cast<int>(blockIdx.y * rows_down + threadIdx.x / words_across);
   if (y >= target.shape.height) return;
-  target.row(y)[index] = core_word(batch.bits(valid, frame, panel), batch.bits(rough, frame, panel),
-                                   index, y, erosion);
+  const auto eroded_by = [&, frame = frame, panel = panel](int reach) {
+    return core_word(batch.bits(valid, frame, panel), batch.bits(rough, frame, panel), index, y,
+                     reach);
+  };
+  constexpr int usual = Radius{}.x - 1;  // as a constant, it lets all loads go out at once
+  target.row(y)[index] = erosion == usual ? eroded_by(usual) : eroded_by(erosion);
 }
 
 void erode_async(const Batch& batch, const Word* valid, const Word* rough, int erosion, Word* core,

@@ -75,6 +75,17 @@ std::span<const std::byte> read_data(ByteStream& stream, std::string_view first,
   return room.first(early + stream.read(room.subspan(early)));
 }
 
+/// Data of unknown size ends with the last pixel or at the closing boundary, whichever comes first.
+std::span<const std::byte> up_to_end_of_data(std::span<const std::byte> bytes, std::size_t pixels) {
+  const std::size_t size =
+      byte_offset::measure(bytes, pixels, byte_offset::Dialect::standard).bytes;
+  std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  const std::size_t closing = text.find(boundary);
+  if (closing >= size) return bytes.first(size);
+  text = text.substr(0, closing);
+  return bytes.first(text.ends_with("\r\n") ? closing - 2 : closing);
+}
+
 EncodedFrame read_frame_data(ByteStream& stream, const Opening& opening,
                              const BinarySection& section, FrameBuffer& buffer) {
   const std::size_t pixels = section.shape.pixels();
@@ -86,14 +97,8 @@ EncodedFrame read_frame_data(ByteStream& stream, const Opening& opening,
                      .codec = section.codec,
                      .shape = section.shape,
                      .type = section.type};
-  if (section.size == 0 && frame.codec == Codec::byte_offset) {
-    // The data ends at the closing boundary or with the last pixel, whichever comes first.
-    const std::string_view text(reinterpret_cast<const char*>(frame.bytes.data()),
-                                frame.bytes.size());
-    frame.bytes = frame.bytes.first(text.substr(0, text.find(boundary)).size());
-    frame.bytes = frame.bytes.first(
-        byte_offset::measure(frame.bytes, pixels, byte_offset::Dialect::standard).bytes);
-  }
+  if (section.size == 0 && frame.codec == Codec::byte_offset)
+    frame.bytes = up_to_end_of_data(frame.bytes, pixels);
   // No decoder need take a frame's worth of memory to learn this.
   if (frame.bytes.size() < pixels) fail("{}", describe_damage(frame));
   if (frame.bytes.size() == section.size || section.size == 0) stream.check_end();

@@ -1,5 +1,4 @@
 #include "braggart/source.hpp"
-#include "core/engine.hpp"
 #include "core/fail.hpp"
 #include "cpu/decode.hpp"
 #include "read/cbf.hpp"
@@ -10,7 +9,7 @@ namespace {
 
 Mask mask_from(const EncodedFrame& frame) {
   Image image;
-  if (!cpu::decode(frame, image, cpu::available_simd().front())) fail("{}", describe_damage(frame));
+  cpu::decode(frame, image, cpu::available_simd().front());
   Mask mask{.shape = frame.shape, .masked = {}};
   mask.masked.reserve(frame.shape.pixels());
   with_pixel_size(frame.type, [&]<class Pixel>(Pixel) {

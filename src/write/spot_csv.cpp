@@ -2,26 +2,36 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <deque>
-#include <future>
 #include <utility>
 
 #include "core/scattering.hpp"
 #include "write/output_file.hpp"
+#include "write/text_queue.hpp"
 #include "write/writers.hpp"
 
 namespace braggart {
 namespace {
 
-using Lists = std::vector<std::shared_ptr<const SpotList>>;
-
-/// One line, built in place: a GPU finds millions of spots a second.
+/// One line, built in place.
 class Row {
  public:
   void add(std::int64_t value) { end_field(std::to_chars(next_, text_.end(), value).ptr); }
-  void add(double value, int decimals) {
-    end_field(std::to_chars(next_, text_.end(), value, std::chars_format::fixed, decimals).ptr);
+  /// As printf's %f, but several times as fast for values of a usual size.
+  template <int decimals>
+  void add_fixed(double value) {
+    constexpr std::int64_t scale = decimals == 4 ? 10'000 : 1'000'000;
+    static_assert(decimals == 4 || decimals == 6);
+    if (value < 0 || value >= 1e9) {
+      end_field(std::to_chars(next_, text_.end(), value, std::chars_format::fixed, decimals).ptr);
+      return;
+    }
+    const std::int64_t units = std::llrint(value * scale);
+    char* point = std::to_chars(next_, text_.end(), units / scale).ptr;
+    // The leading 1 keeps the fraction's zeros, and then makes way for the point.
+    end_field(std::to_chars(point, text_.end(), scale + units % scale).ptr);
+    *point = '.';
   }
+
   void add_blank() { end_field(next_); }
 
   std::string_view finish() {
@@ -49,9 +59,9 @@ void add_rows(const SpotList& list, std::string& text) {
   for (const Spot& spot : list.spots) {
     const Vec3 centre = centroid(spot);
     Row row;
-    for (const double value : {centre.x, centre.y, centre.z}) row.add(value, 6);
+    for (const double value : {centre.x, centre.y, centre.z}) row.add_fixed<6>(value);
     if (detector.gain) {
-      row.add(static_cast<double>(spot.sum) / *detector.gain, 4);
+      row.add_fixed<4>(static_cast<double>(spot.sum) / *detector.gain);
     } else {
       row.add(spot.sum);
     }
@@ -65,7 +75,7 @@ void add_rows(const SpotList& list, std::string& text) {
     const double d =
         panels.empty() ? NAN : panels[spot.panel].resolution({.x = centre.x, .y = centre.y});
     if (std::isfinite(d)) {
-      row.add(d, 4);
+      row.add_fixed<4>(d);
     } else {
       row.add_blank();
     }
@@ -74,52 +84,38 @@ void add_rows(const SpotList& list, std::string& text) {
   }
 }
 
-std::string rows_of(const Lists& lists) {
-  std::string text;
-  for (const auto& list : lists) add_rows(*list, text);
-  return text;
-}
-
-/// Blocks of spots become text on other threads, and are written in order.
 class SpotCsv final : public Sink {
  public:
-  explicit SpotCsv(const std::filesystem::path& path) : file_(path) {
+  explicit SpotCsv(const std::filesystem::path& path) : file_(path), queue_(file_) {
     file_.write("x,y,z,intensity,pixels,x0,x1,y0,y1,z0,z1,sweep,frame,panel,d,flags\n");
   }
 
   void on_spots(const std::shared_ptr<const SpotList>& list) override {
-    constexpr std::size_t block_spots = 4096;
+    constexpr std::size_t block_spots = 2048;
     constexpr std::size_t list_weight = 16;  // bounds the lists that a block keeps alive
-    constexpr std::size_t most_blocks = 6;
-    waiting_.push_back(list);
-    waiting_spots_ += list->spots.size() + list_weight;
-    if (waiting_spots_ < block_spots) return;
-    blocks_.push_back(std::async(std::launch::async,
-                                 [lists = std::exchange(waiting_, {})] { return rows_of(lists); }));
-    waiting_spots_ = 0;
-    while (!blocks_.empty() && (blocks_.size() >= most_blocks || oldest_is_ready())) write_oldest();
+    block_.push_back(list);
+    block_weight_ += list->spots.size() + list_weight;
+    if (block_weight_ >= block_spots) send_block();
   }
 
   void finish() override {
-    while (!blocks_.empty()) write_oldest();
-    file_.write(rows_of(waiting_));
+    send_block();
+    queue_.drain();
     file_.commit();
   }
 
  private:
-  [[nodiscard]] bool oldest_is_ready() const {
-    return blocks_.front().wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-  }
-
-  void write_oldest() {
-    file_.write(blocks_.front().get());
-    blocks_.pop_front();
+  void send_block() {
+    queue_.push([lists = std::exchange(block_, {})](std::string& text) {
+      for (const auto& list : lists) add_rows(*list, text);
+    });
+    block_weight_ = 0;
   }
 
   ReplacingFile file_;
-  Lists waiting_;
-  std::size_t waiting_spots_ = 0;
-  std::deque<std::future<std::string>> blocks_;
+  TextQueue queue_;
+  std::vector<std::shared_ptr<const SpotList>> block_;
+  std::size_t block_weight_ = 0;
 };
 
 }  // namespace

@@ -1,0 +1,182 @@
+#!/usr/bin/env python3
+"""Runs every benchmark that this machine can: the stages, then the whole command.
+
+If dials.find_spots is on the PATH, it is timed on the same files.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+P6_SPOTS = 1359  # as DIALS finds them with its default settings
+DISTINCT_STILLS = 96  # 600 MB, which is more than a processor's cache holds
+FRAMES_A_TURN = 360
+
+
+@dataclass
+class Usage:
+    seconds: float
+    peak_megabytes: float
+    output: str
+
+
+def measure(command: Sequence[object], folder: Path, cores: int | None = None) -> Usage:
+    """Runs a command to its end, on the first few cores if `cores` is given."""
+    words = [str(word) for word in command]
+    if cores:
+        chosen = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
+        words = ["taskset", "-c", chosen, *words]
+    start = time.perf_counter()
+    with subprocess.Popen(words, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        sys.exit(f"failed: {' '.join(words)}")
+    return Usage(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+
+
+def check(found: int, expected: int) -> None:
+    if found != expected:
+        sys.exit(f"{found} spots, where there should be {expected}")
+
+
+def spots_in(summary: str) -> int:
+    match = re.search(r"^spots +(\d+)|^Saved (\d+) reflections", summary, re.MULTILINE)
+    return int(match[1] or match[2]) if match else -1
+
+
+def each_further_frame(seconds_for: Callable[[int], float], few: int, many: int) -> float:
+    """Seconds a frame without the start-up: the median of three pairs of runs."""
+    return statistics.median((seconds_for(many) - seconds_for(few)) / (many - few) for _ in range(3))
+
+
+def report(what: str, figure: str, target: str = "") -> None:
+    print(f"{what:<46} {figure:<44} {target}", flush=True)
+
+
+class Bench:
+    def __init__(self, build: Path, data: Path, folder: Path) -> None:
+        self.braggart = build / "braggart"
+        self.stages = [str(build / "braggart_bench"), "--data", str(data)]
+        self.folder = folder
+
+    def write(self, frame: str, kind: str, distinct: int, count: int) -> str:
+        """Writes a few files, and links them into a long series. Returns its template."""
+        folder = self.folder / f"{frame}_{kind}"
+        folder.mkdir()
+        option = "--stills" if kind == "still" else "--sweep"
+        subprocess.run([*self.stages, "--frames", frame, "--write", str(folder), option, str(distinct)], check=True)
+        for index in range(count):
+            os.link(folder / f"{kind}_{index % distinct + 1:03}.cbf", folder / f"x_{index + 1:05}.cbf")
+        return str(folder / "x_#####.cbf")
+
+    def find(self, template: str, frames: int, *options: object, cores: int | None = None) -> Usage:
+        return measure([self.braggart, "find", template, "--images", f"1:{frames}", *options], self.folder, cores)
+
+    def rows_written(self) -> int:
+        with (self.folder / "spots.csv").open("rb") as table:
+            return sum(block.count(b"\n") for block in iter(lambda: table.read(1 << 20), b"")) - 1
+
+    def gpu_rate(self, name: str, template: str, spots_of: Callable[[int], int]) -> None:
+        few, many = 1200, 12000
+        for output in ([], ["-o", "spots.csv"]):
+            whole_runs = []
+
+            def seconds_for(frames: int, output: list[str] = output, whole_runs: list[float] = whole_runs) -> float:
+                usage = self.find(template, frames, "--device", "cuda", *output)
+                check(self.rows_written() if output else spots_in(usage.output), spots_of(frames))
+                if frames == many:
+                    whole_runs.append(usage.seconds)
+                return usage.seconds
+
+            rate = 1 / each_further_frame(seconds_for, few, many)
+            figure = f"{rate:.0f} frames/s; {many} frames in {statistics.median(whole_runs):.2f} s"
+            report(f"GPU, P6 {name} {' '.join(output)}", figure, "3500; FFS 565")
+
+    def gpu(self, stills: str) -> None:
+        self.gpu_rate("stills", stills, lambda frames: frames * P6_SPOTS)
+        sweep = self.write("P6", "sweep", FRAMES_A_TURN, 12000)
+        # The pattern repeats every six images, so the CPU's counts for two short runs give all.
+        base, more = (spots_in(self.find(sweep, frames, "--device", "cpu").output) for frames in (60, 66))
+        self.gpu_rate("sweep", sweep, lambda frames: base + (more - base) * (frames - 60) // 6)
+        self.memory("GPU, P6 sweep", sweep, "cuda")
+
+    def memory(self, name: str, template: str, device: str) -> None:
+        short, long = (self.find(template, frames, "--device", device, "-o", "spots.csv").peak_megabytes for frames in (1000, 10000))
+        report(f"{name}: memory, 1,000 and 10,000 frames", f"{short:.0f} and {long:.0f} MB", "within 10%")
+
+    def cpu_seconds(self, stills: str, threads: int) -> float:
+        def seconds_for(frames: int) -> float:
+            usage = self.find(stills, frames, "--device", "cpu", "--threads", threads, "-o", "spots.csv", cores=threads)
+            check(self.rows_written(), frames * P6_SPOTS)
+            return usage.seconds
+
+        return each_further_frame(seconds_for, 10 * threads, 160 * threads)
+
+    def dials_seconds(self, stills: str) -> float:
+        def seconds_for(frames: int) -> float:
+            files = [stills.replace("#####", f"{index + 1:05}") for index in range(frames)]
+            measure(["dials.import", *files], self.folder)
+            usage = measure(["dials.find_spots", "imported.expt", "nproc=1"], self.folder, cores=1)
+            check(spots_in(usage.output), frames * P6_SPOTS)
+            return usage.seconds
+
+        return each_further_frame(seconds_for, 1, 21)
+
+    def cpu(self, stills: str) -> None:
+        one = self.cpu_seconds(stills, 1)
+        report("CPU, P6, 1 thread", f"{1e3 * one:.1f} ms a frame")
+        if shutil.which("dials.find_spots"):
+            dials = self.dials_seconds(stills)
+            report("dials.find_spots, P6, 1 core", f"{1e3 * dials:.0f} ms a frame: {dials / one:.1f} times ours", "20 times")
+        for threads in sorted({2, len(os.sched_getaffinity(0))} - {1}):
+            gain = one / self.cpu_seconds(stills, threads)
+            report(f"CPU, P6, {threads} threads", f"{gain:.2f} times one", "1.8" if threads == 2 else "")
+        single = statistics.median(self.find(stills, 1, "-o", "spots.csv").seconds for _ in range(9))
+        report("One P6 file, start to end", f"{single:.3f} s", "0.15")
+        self.memory("CPU, P6 stills", stills, "cpu")
+        large = self.find(self.write("H16", "still", 1, 20), 20, "--device", "cpu", "--threads", 1)
+        report("CPU, H16, 1 thread: memory", f"{large.peak_megabytes:.0f} MB", "300")
+
+
+def main() -> None:
+    parts = ["gpu-stages", "gpu-command", "cpu-stages", "cpu-command"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--data", type=Path, default=os.environ.get("BRAGGART_TEST_DATA", ROOT.parent / "shared/data"))
+    parser.add_argument("--scratch", default="/dev/shm", help="for 4 GB of frames and tables")
+    arguments = parser.parse_args()
+
+    with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
+        bench = Bench(arguments.build.resolve(), arguments.data.resolve(), Path(folder))
+        has_gpu = json.loads(measure([bench.braggart, "info", "--json"], bench.folder).output)["gpus"]
+        chosen = [part for part in arguments.only if has_gpu or part.startswith("cpu")]
+        if "gpu-stages" in chosen:
+            subprocess.run([*bench.stages, "--device", "cuda:0"], check=True)
+        if "cpu-stages" in chosen:
+            subprocess.run([*bench.stages, "--device", "cpu", "--frames", "P6", "T16"], check=True)
+        if not any(part.endswith("command") for part in chosen):
+            return
+        stills = bench.write("P6", "still", DISTINCT_STILLS, 12000)
+        report("whole command", "", "target; baseline")
+        if "gpu-command" in chosen:
+            bench.gpu(stills)
+        if "cpu-command" in chosen:
+            bench.cpu(stills)
+
+
+if __name__ == "__main__":
+    main()
