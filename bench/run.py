@@ -59,7 +59,9 @@ def spots_in(summary: str) -> int:
 
 def each_further_frame(seconds_for: Callable[[int], float], few: int, many: int) -> float:
     """Seconds a frame without the start-up: the median of three pairs of runs."""
-    return statistics.median((seconds_for(many) - seconds_for(few)) / (many - few) for _ in range(3))
+    return statistics.median(
+        (seconds_for(many) - seconds_for(few)) / (many - few) for _ in range(3)
+    )
 
 
 def report(what: str, figure: str, target: str = "") -> None:
@@ -77,49 +79,85 @@ class Bench:
         folder = self.folder / f"{frame}_{kind}"
         folder.mkdir()
         option = "--stills" if kind == "still" else "--sweep"
-        subprocess.run([*self.stages, "--frames", frame, "--write", str(folder), option, str(distinct)], check=True)
+        subprocess.run(
+            [*self.stages, "--frames", frame, "--write", str(folder), option, str(distinct)],
+            check=True,
+        )
         for index in range(count):
-            os.link(folder / f"{kind}_{index % distinct + 1:03}.cbf", folder / f"x_{index + 1:05}.cbf")
+            os.link(
+                folder / f"{kind}_{index % distinct + 1:03}.cbf", folder / f"x_{index + 1:05}.cbf"
+            )
         return str(folder / "x_#####.cbf")
 
     def find(self, template: str, frames: int, *options: object, cores: int | None = None) -> Usage:
-        return measure([self.braggart, "find", template, "--images", f"1:{frames}", *options], self.folder, cores)
+        return measure(
+            [self.braggart, "find", template, "--images", f"1:{frames}", *options],
+            self.folder,
+            cores,
+        )
 
     def rows_written(self) -> int:
         with (self.folder / "spots.csv").open("rb") as table:
             return sum(block.count(b"\n") for block in iter(lambda: table.read(1 << 20), b"")) - 1
 
-    def gpu_rate(self, name: str, template: str, spots_of: Callable[[int], int]) -> None:
+    def gpu_rate(
+        self, name: str, template: str, spots_of: Callable[[int], int], *output: str
+    ) -> None:
         few, many = 1200, 12000
-        for output in ([], ["-o", "spots.csv"]):
-            whole_runs = []
+        whole_runs = []
 
-            def seconds_for(frames: int, output: list[str] = output, whole_runs: list[float] = whole_runs) -> float:
-                usage = self.find(template, frames, "--device", "cuda", *output)
-                check(self.rows_written() if output else spots_in(usage.output), spots_of(frames))
-                if frames == many:
-                    whole_runs.append(usage.seconds)
-                return usage.seconds
+        def seconds_for(frames: int) -> float:
+            usage = self.find(template, frames, "--device", "cuda", *output)
+            check(self.rows_written() if output else spots_in(usage.output), spots_of(frames))
+            if frames == many:
+                whole_runs.append(usage.seconds)
+            return usage.seconds
 
-            rate = 1 / each_further_frame(seconds_for, few, many)
-            figure = f"{rate:.0f} frames/s; {many} frames in {statistics.median(whole_runs):.2f} s"
-            report(f"GPU, P6 {name} {' '.join(output)}", figure, "3500; FFS 565")
+        rate = 1 / each_further_frame(seconds_for, few, many)
+        figure = f"{rate:.0f} frames/s; {many} frames in {statistics.median(whole_runs):.2f} s"
+        report(f"GPU, P6 {name} {' '.join(output)}", figure, "3500; FFS 565")
 
     def gpu(self, stills: str) -> None:
         self.gpu_rate("stills", stills, lambda frames: frames * P6_SPOTS)
+        self.gpu_rate("stills", stills, lambda frames: frames * P6_SPOTS, "-o", "spots.csv")
         sweep = self.write("P6", "sweep", FRAMES_A_TURN, 12000)
         # The pattern repeats every six images, so the CPU's counts for two short runs give all.
-        base, more = (spots_in(self.find(sweep, frames, "--device", "cpu").output) for frames in (60, 66))
-        self.gpu_rate("sweep", sweep, lambda frames: base + (more - base) * (frames - 60) // 6)
+        base, more = (
+            spots_in(self.find(sweep, frames, "--device", "cpu").output) for frames in (60, 66)
+        )
+        self.gpu_rate(
+            "sweep",
+            sweep,
+            lambda frames: base + (more - base) * (frames - 60) // 6,
+            "-o",
+            "spots.csv",
+        )
         self.memory("GPU, P6 sweep", sweep, "cuda")
 
     def memory(self, name: str, template: str, device: str) -> None:
-        short, long = (self.find(template, frames, "--device", device, "-o", "spots.csv").peak_megabytes for frames in (1000, 10000))
-        report(f"{name}: memory, 1,000 and 10,000 frames", f"{short:.0f} and {long:.0f} MB", "within 10%")
+        short, long = (
+            self.find(template, frames, "--device", device, "-o", "spots.csv").peak_megabytes
+            for frames in (1000, 10000)
+        )
+        report(
+            f"{name}: memory, 1,000 and 10,000 frames",
+            f"{short:.0f} and {long:.0f} MB",
+            "within 10%",
+        )
 
     def cpu_seconds(self, stills: str, threads: int) -> float:
         def seconds_for(frames: int) -> float:
-            usage = self.find(stills, frames, "--device", "cpu", "--threads", threads, "-o", "spots.csv", cores=threads)
+            usage = self.find(
+                stills,
+                frames,
+                "--device",
+                "cpu",
+                "--threads",
+                threads,
+                "-o",
+                "spots.csv",
+                cores=threads,
+            )
             check(self.rows_written(), frames * P6_SPOTS)
             return usage.seconds
 
@@ -140,11 +178,21 @@ class Bench:
         report("CPU, P6, 1 thread", f"{1e3 * one:.1f} ms a frame")
         if shutil.which("dials.find_spots"):
             dials = self.dials_seconds(stills)
-            report("dials.find_spots, P6, 1 core", f"{1e3 * dials:.0f} ms a frame: {dials / one:.1f} times ours", "20 times")
+            report(
+                "dials.find_spots, P6, 1 core",
+                f"{1e3 * dials:.0f} ms a frame: {dials / one:.1f} times ours",
+                "20 times",
+            )
         for threads in sorted({2, len(os.sched_getaffinity(0))} - {1}):
             gain = one / self.cpu_seconds(stills, threads)
-            report(f"CPU, P6, {threads} threads", f"{gain:.2f} times one", "1.8" if threads == 2 else "")
-        single = statistics.median(self.find(stills, 1, "-o", "spots.csv").seconds for _ in range(9))
+            report(
+                f"CPU, P6, {threads} threads",
+                f"{gain:.2f} times one",
+                "1.8" if threads == 2 else "",
+            )
+        single = statistics.median(
+            self.find(stills, 1, "-o", "spots.csv").seconds for _ in range(9)
+        )
         report("One P6 file, start to end", f"{single:.3f} s", "0.15")
         self.memory("CPU, P6 stills", stills, "cpu")
         large = self.find(self.write("H16", "still", 1, 20), 20, "--device", "cpu", "--threads", 1)
@@ -156,13 +204,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument("--data", type=Path, default=os.environ.get("BRAGGART_TEST_DATA", ROOT.parent / "shared/data"))
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default=os.environ.get("BRAGGART_TEST_DATA", ROOT.parent / "shared/data"),
+    )
     parser.add_argument("--scratch", default="/dev/shm", help="for 4 GB of frames and tables")
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
         bench = Bench(arguments.build.resolve(), arguments.data.resolve(), Path(folder))
-        has_gpu = json.loads(measure([bench.braggart, "info", "--json"], bench.folder).output)["gpus"]
+        has_gpu = json.loads(measure([bench.braggart, "info", "--json"], bench.folder).output)[
+            "gpus"
+        ]
         chosen = [part for part in arguments.only if has_gpu or part.startswith("cpu")]
         if "gpu-stages" in chosen:
             subprocess.run([*bench.stages, "--device", "cuda:0"], check=True)

@@ -28,7 +28,7 @@ const std::atomic<bool>* catch_interrupts() {
   return &interrupted;
 }
 
-class JsonPrinter final : public Sink {
+struct JsonPrinter final : Sink {
   void on_frame(const FrameRecord& record) override { print(to_json(record) + '\n'); }
 };
 
@@ -62,6 +62,7 @@ Status run(FindOptions& options) {
   check_outputs(options);
   options.execution.stop = catch_interrupts();
   std::vector<std::unique_ptr<Sink>> writers;
+  writers.reserve(options.outputs.size() + 1);
   for (const std::string& output : options.outputs) writers.push_back(open_writer(output));
   if (options.json) writers.push_back(std::make_unique<JsonPrinter>());
   const std::unique_ptr<Source> source = open_source(options.inputs, options.source);

@@ -39,10 +39,11 @@ else()
 endif()
 
 add_part(read
-  SOURCES cbf.cpp cbf_mini_header.cpp cbf_section.cpp cbf_tables.cpp cif.cpp file_list.cpp
-          input_file.cpp mask.cpp npy.cpp source.cpp
+  SOURCES cbf.cpp cbf_mini_header.cpp cbf_section.cpp cbf_tables.cpp cif.cpp cif_parser.cpp
+          file_list.cpp input_file.cpp mask.cpp npy.cpp source.cpp
   USES braggart_core braggart_cpu ZLIB::ZLIB BZip2::BZip2)
 target_include_directories(braggart_read SYSTEM PRIVATE ${GEMMI_INCLUDE_DIR})
+set_source_files_properties(read/cif_parser.cpp PROPERTIES COMPILE_OPTIONS -std=c++17)
 
 add_part(write
   SOURCES cbf.cpp frame_json.cpp output_file.cpp spot_csv.cpp text_queue.cpp writers.cpp

@@ -66,7 +66,7 @@ const std::map<std::string, DataSet>& cbf_data_sets() {
   return sets;
 }
 
-std::string sha256(const std::vector<std::uint32_t>& words) {
+json sha256(const std::vector<std::uint32_t>& words) {
   std::array<char, SHA256_DIGEST_STRING_LENGTH> text{};
   return SHA256Data(reinterpret_cast<const std::uint8_t*>(words.data()), 4 * words.size(),
                     text.data());
@@ -172,6 +172,7 @@ TEST_P(RealData, TokensAsCbflibWritesThem) {
 }
 
 class RealHeaders : public testing::Test {
+ protected:
   void SetUp() override { require_data(); }
 };
 

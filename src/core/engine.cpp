@@ -6,7 +6,7 @@
 namespace braggart {
 
 StageTimes& StageTimes::operator+=(const StageTimes& other) {
-  for (double StageTimes::* stage :
+  for (const auto stage :
        {&StageTimes::read, &StageTimes::upload, &StageTimes::decode, &StageTimes::threshold,
         &StageTimes::label, &StageTimes::download, &StageTimes::join, &StageTimes::write}) {
     this->*stage += other.*stage;

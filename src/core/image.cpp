@@ -53,10 +53,9 @@ Shape checked_shape(std::int64_t width, std::int64_t height) {
 AnyImageTarget Image::reset(Shape shape, PixelType type) {
   const std::ptrdiff_t pitch = aligned_pitch(shape.width);
   const std::span<std::byte> room = memory_.take(pitch * shape.height * size_of(type));
-  std::byte* data = room.data();
-  if (data != view_.data) prefer_huge_pages(room);
-  view_ = {.data = data, .type = type, .shape = shape, .pitch = pitch};
-  return {.data = data, .type = type, .shape = shape, .pitch = pitch};
+  if (room.data() != view_.data) prefer_huge_pages(room);
+  view_ = {.data = room.data(), .type = type, .shape = shape, .pitch = pitch};
+  return {.data = room.data(), .type = type, .shape = shape, .pitch = pitch};
 }
 
 }  // namespace braggart

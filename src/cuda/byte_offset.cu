@@ -92,7 +92,7 @@ class LaneTokens {
     int entry = first && part > 0 ? exit_for(exits[slot.first_part + part - 1], 0) : 0;
     for (bool settled = false; !settled;) {
       const int from_neighbour = __shfl_up_sync(all_lanes, walk(entry), 1);
-      settled = __all_sync(all_lanes, first || from_neighbour == entry) != 0;
+      settled = __all_sync(all_lanes, first || from_neighbour == entry ? 1 : 0) != 0;
       if (!first) entry = from_neighbour;
     }
   }

@@ -208,6 +208,20 @@ class Columns {
   Floats y_{};
 };
 
+/// Whether a pixel that is not summed may still be valid or saturated.
+template <class Pixel>
+__device__ bool may_have_more(const Group<Pixel>& group, const PixelClasses<Pixel>& classes) {
+  return classes.any_above_summed && group.largest() >= classes.summed.high;
+}
+
+/// The whole warp calls this.
+__device__ void add_up(PixelTally own, PixelTally& total) {
+  own = {.valid = warp_sum(own.valid), .saturated = warp_sum(own.saturated)};
+  if (lane_index() != 0) return;
+  atomicAdd(&total.valid, own.valid);
+  if (own.saturated != 0) atomicAdd(&total.saturated, own.saturated);
+}
+
 /// The valid pixels of a group in the low byte, and the saturated ones in the next.
 template <class Pixel>
 __device__ __noinline__ std::uint32_t classify(Group<Pixel> group, PixelClasses<Pixel> classes) {
@@ -243,6 +257,11 @@ __global__ void __launch_bounds__(block_size, sizeof(Pixel) < 4 ? 4 : 3)
   Columns<Pixel> columns;
   std::uint32_t valid_rows = 0;  // a byte a row, the newest lowest
   PixelTally tally;
+  const auto note_saturated = [&](int row, std::uint32_t bits) {
+    if (!is_below(row, own_rows)) return;
+    tally.saturated += __popc(bits);
+    if (output.saturated != nullptr) *strip_bytes(output.saturated)[row] = bits;
+  };
 
   for (int first = -radius; first < rows + radius; first += window) {
 #pragma unroll
@@ -251,17 +270,12 @@ __global__ void __launch_bounds__(block_size, sizeof(Pixel) < 4 ? 4 : 3)
       Group<Pixel>& group = ahead[slot % 2];
       std::uint32_t valid = group.those_in(classes.summed);
       columns.push(group, valid, slot);
-      if (valid != group.usable && classes.any_above_summed &&
-          group.largest() >= classes.summed.high) {
+      if (valid != group.usable && may_have_more(group, classes)) {
         const std::uint32_t found = classify(group, classes);
         // A valid pixel too large to be summed is not in the rows, and may always be bright.
-        if (valid != (found & 0xFF)) test.bright = false;
+        test.bright &= valid == (found & 0xFF);
         valid = found & 0xFF;
-        if (is_below(row, own_rows)) {
-          tally.saturated += __popc(found >> lane_pixels);
-          if (output.saturated != nullptr)
-            *strip_bytes(output.saturated)[row] = found >> lane_pixels;
-        }
+        note_saturated(row, found >> lane_pixels);
       }
       reader.read(top + row + 2, group);
       valid_rows = valid_rows << lane_pixels | valid;
@@ -277,10 +291,7 @@ __global__ void __launch_bounds__(block_size, sizeof(Pixel) < 4 ? 4 : 3)
     }
     ahead = {ahead[1], ahead[0]};  // seven is odd
   }
-  tally = {.valid = warp_sum(tally.valid), .saturated = warp_sum(tally.saturated)};
-  if (lane_index() != 0) return;
-  atomicAdd(&output.tallies[frame].valid, tally.valid);
-  if (tally.saturated != 0) atomicAdd(&output.tallies[frame].saturated, tally.saturated);
+  add_up(tally, output.tallies[frame]);
 }
 
 /// Whether every group can be read as whole vectors.

@@ -143,7 +143,7 @@ void read_mini_header(std::string_view text, Header& header) {
         "wrong");
   }
 
-  if (const auto cutoff = lines.number("count_cutoff", counts); cutoff > 0) {
+  if (const auto cutoff = lines.number("count_cutoff", counts); cutoff && *cutoff > 0) {
     detector.trusted_range.high = static_cast<std::int64_t>(*cutoff);
   } else if (is_eiger) {
     detector.trusted_range.high = std::min<std::int64_t>(detector.trusted_range.high, 100'000'000);

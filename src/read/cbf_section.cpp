@@ -86,7 +86,7 @@ PixelType type_of(std::string_view element_type) {
 Shape shape_of(const Fields& fields) {
   const std::int64_t width = fields.required_count("X-Binary-Size-Fastest-Dimension");
   const Shape shape = checked_shape(width, fields.required_count("X-Binary-Size-Second-Dimension"));
-  if (const auto depth = fields.count("X-Binary-Size-Third-Dimension"); depth > 1) {
+  if (const auto depth = fields.count("X-Binary-Size-Third-Dimension"); depth && *depth > 1) {
     fail("the data is a stack of {} frames, and only one a file can be read", *depth);
   }
   const auto elements = fields.count("X-Binary-Number-of-Elements");

@@ -120,7 +120,7 @@ void read_intensities(const Cif& cif, Detector& detector) {
   } else if (const auto undefined = cif.number("_array_intensities.undefined_value")) {
     range.low = static_cast<std::int64_t>(*undefined) + 1;
   }
-  if (const auto overload = cif.number("_array_intensities.overload"); overload > 0) {
+  if (const auto overload = cif.number("_array_intensities.overload"); overload && *overload > 0) {
     range.high = static_cast<std::int64_t>(*overload) - 1;
   }
   if (range.low > range.high) range.low = 0;  // the undefined value of unsigned data is at the top

@@ -1,34 +1,16 @@
 #include "read/cif.hpp"
 
-#include <gemmi/cif.hpp>
-
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "read/cif_parser.hpp"
 
 namespace braggart {
 
 Cif::Cif(const std::string& text) {
-  namespace cif = gemmi::cif;
-  cif::Document document;
   try {
-    // Not cif::read_string(), which also refuses the repeated tags of hand-edited templates.
-    tao::pegtl::memory_input<> input(text, "CIF");
-    cif::parse_input(document, input);
+    for (auto& [tag, values] : parse_cif(text)) columns_[lower_case(tag)] = std::move(values);
   } catch (const std::runtime_error& error) {
     fail("{}", excerpt(error.what()));
-  }
-  if (document.blocks.empty()) return;
-  for (const cif::Item& item : document.blocks.front().items) {
-    if (item.type == cif::ItemType::Pair) {
-      columns_[lower_case(item.pair[0])] = {cif::as_string(item.pair[1])};
-    } else if (item.type == cif::ItemType::Loop) {
-      for (std::size_t column = 0; column < item.loop.width(); ++column) {
-        std::vector<std::string>& values = columns_[lower_case(item.loop.tags[column])] = {};
-        for (std::size_t row = 0; row < item.loop.length(); ++row) {
-          values.push_back(cif::as_string(item.loop.val(row, column)));
-        }
-      }
-    }
   }
 }
 

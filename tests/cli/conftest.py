@@ -21,7 +21,15 @@ class Braggart:
         return [self.path, *map(str, words)]
 
     def __call__(self, *words, status=0, **options):
-        result = subprocess.run(self.command(*words), cwd=self.folder, capture_output=True, encoding="utf-8", errors="replace", timeout=120, **options)
+        result = subprocess.run(
+            self.command(*words),
+            cwd=self.folder,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=120,
+            **options,
+        )
         assert result.returncode == status, result.stderr
         return result
 
@@ -39,7 +47,10 @@ class Braggart:
         return self.table("spots.csv")
 
     def records(self, *words, status=0):
-        return [json.loads(line) for line in self("find", *words, "--json", status=status).stdout.splitlines()]
+        return [
+            json.loads(line)
+            for line in self("find", *words, "--json", status=status).stdout.splitlines()
+        ]
 
     def info(self, *words):
         return json.loads(self("info", *words, "--json").stdout)

@@ -26,7 +26,9 @@ SAME_AS_CLEAN = {
     "line feeds": cbf(PIXELS, edit=lambda text: text.replace("\r\n", "\n")),
     "byte-order mark": cbf(PIXELS, edit=lambda text: "\ufeff" + text),
     "empty lines": cbf(PIXELS, edit=lambda text: text.replace("\r\n#", "\r\n\r\n#")),
-    "lower case": cbf(PIXELS, edit=lambda text: re.sub(r"(?m)^[^-].*$", lambda m: m[0].lower(), text)),
+    "lower case": cbf(
+        PIXELS, edit=lambda text: re.sub(r"(?m)^[^-].*$", lambda m: m[0].lower(), text)
+    ),
     "tabs and colons": cbf(PIXELS, edit=lambda text: re.sub(r"(?m)^# (\w+) ", r"#\1:\t", text)),
     "padded numbers": cbf(PIXELS, edit=lambda text: text.replace(": ", ":     ")),
     "millimetres": cbf(PIXELS, edit=lambda text: text.replace("0.02 m", "20 mm")),
@@ -55,7 +57,12 @@ def flipped(content, index):
 
 
 def sized(width, height):
-    return cbf(PIXELS, X_Binary_Size_Fastest_Dimension=width, X_Binary_Size_Second_Dimension=height, X_Binary_Number_of_Elements=None)
+    return cbf(
+        PIXELS,
+        X_Binary_Size_Fastest_Dimension=width,
+        X_Binary_Size_Second_Dimension=height,
+        X_Binary_Number_of_Elements=None,
+    )
 
 
 DATA_START = CLEAN.index(b"\x04\xd5") + 2
@@ -136,7 +143,9 @@ DOUBTFUL = {
     "depends on itself": cbf(PIXELS, tables=TABLES.replace("detector . 1", "detector Z 1")),
     "CIF tables give no values": cbf(PIXELS, tables=TABLES + "loop_ 'x\n"),
     "Detector_distance 0,02 m": cbf(PIXELS, edit=lambda text: text.replace("0.02 m", "0,02 m")),
-    "2theta = 20": cbf(PIXELS, header=HEADER.format(start=0, width=0) + "# Detector_2theta 20 deg\n"),
+    "2theta = 20": cbf(
+        PIXELS, header=HEADER.format(start=0, width=0) + "# Detector_2theta 20 deg\n"
+    ),
 }
 
 
@@ -154,14 +163,21 @@ def test_doubtful_header_gives_one_warning_and_the_spots(braggart, warning):
     [
         ("# Detector: PILATUS\n", (407, 487), 1, 2**31 - 2),
         ("# Detector: PILATUS\n", (400, 487), 0, 2**31 - 2),
-        ("# Detector: PILATUS\n_array_data.header_convention GENERIC_MINI\n", (407, 487), 0, 2**31 - 2),
+        (
+            "# Detector: PILATUS\n_array_data.header_convention GENERIC_MINI\n",
+            (407, 487),
+            0,
+            2**31 - 2,
+        ),
         ("# Detector: Dectris Eiger\n", (1065, 1030), 1, 10**8),
         ("# Detector: EIGER2\n# Count_cutoff 77 counts\n", (1062, 1028), 1, 77),
     ],
 )
 def test_gaps_and_range_follow_the_detector(braggart, header, shape, gaps, highest):
     pixels = np.zeros(shape, np.int32)
-    info = braggart.info(braggart.write("x.cbf", cbf(pixels, header=header, data=bytes(pixels.size))))
+    info = braggart.info(
+        braggart.write("x.cbf", cbf(pixels, header=header, data=bytes(pixels.size)))
+    )
     assert (info["module_gaps"], info["trusted_range"]) == (gaps, [0, highest])
 
 

@@ -17,12 +17,32 @@ def test_one_pixel_in_every_output(braggart, device):
     pixels = np.zeros((40, 60), np.int32)
     pixels[20, 10] = 50
     braggart.write("x_4.cbf", cbf(pixels, header=""))
-    result = braggart("find", "-o", "s.CSV", "-o", "f.jsonl", "x_4.cbf", "--json", "--min-spot-size", 1, "--device", device)
+    result = braggart(
+        "find",
+        "-o",
+        "s.CSV",
+        "-o",
+        "f.jsonl",
+        "x_4.cbf",
+        "--json",
+        "--min-spot-size",
+        1,
+        "--device",
+        device,
+    )
     assert (braggart.folder / "s.CSV").read_text() == (
         "x,y,z,intensity,pixels,x0,x1,y0,y1,z0,z1,sweep,frame,panel,d,flags\n"
         "10.500000,20.500000,3.500000,50,1,10,11,20,21,3,4,0,0,0,,0\n"
     )
-    assert json.loads(result.stdout) == {"frame": 0, "image": 4, "file": "x_4.cbf", "valid_pixels": 2400, "saturated_pixels": 0, "strong_pixels": 1, "spots": 1}
+    assert json.loads(result.stdout) == {
+        "frame": 0,
+        "image": 4,
+        "file": "x_4.cbf",
+        "valid_pixels": 2400,
+        "saturated_pixels": 0,
+        "strong_pixels": 1,
+        "spots": 1,
+    }
     assert (braggart.folder / "f.jsonl").read_text() == result.stdout
     assert result.stderr == ""
 
@@ -81,13 +101,31 @@ def test_connectivity(braggart):
 @pytest.mark.parametrize(
     "options",
     [
-        "--algorithm magic", "--kernel-size 0 3", "--kernel-size 33", "--sigma-strong -1", "--sigma-background nan",
-        "--min-local 50", "--gain 0", "--gain 1,5", "--connectivity 6", "--min-spot-size 0", "--max-spot-size 0",
-        "--d-min 5 --d-max 2", "--trusted-range 9 1", "--wavelength -1", "--distance inf", "--images 5:2",
-        "--images a:b", "--threads -1", "--batch -1", "--device gpu", "--device cuda:x", "--device cpu:mmx",
+        "--algorithm magic",
+        "--kernel-size 0 3",
+        "--kernel-size 33",
+        "--sigma-strong -1",
+        "--sigma-background nan",
+        "--min-local 50",
+        "--gain 0",
+        "--gain 1,5",
+        "--connectivity 6",
+        "--min-spot-size 0",
+        "--max-spot-size 0",
+        "--d-min 5 --d-max 2",
+        "--trusted-range 9 1",
+        "--wavelength -1",
+        "--distance inf",
+        "--images 5:2",
+        "--images a:b",
+        "--threads -1",
+        "--batch -1",
+        "--device gpu",
+        "--device cuda:x",
+        "--device cpu:mmx",
         "--no-such-option",
     ],
-)  # fmt: skip
+)
 def test_wrong_usage_names_the_option(braggart, frame, options):
     message = braggart("find", frame, *options.split(), "-o", "s.csv", status=2).stderr
     assert options.split()[0] in message
@@ -116,7 +154,11 @@ def test_spot_far_from_the_beam_is_found(braggart):
 
 def test_bytes_do_not_depend_on_how_the_run_is_carried_out(braggart, data, device):
     outputs = set()
-    for options in (["--device", "cpu:scalar", "--threads", 1], ["--device", device, "--threads", 8], ["--device", device, "--batch", 3]):
+    for options in (
+        ["--device", "cpu:scalar", "--threads", 1],
+        ["--device", device, "--threads", 8],
+        ["--device", device, "--batch", 3],
+    ):
         records = braggart("find", data / "images/insulin_sweep", "-o", "s.csv", "--json", *options)
         outputs.add(((braggart.folder / "s.csv").read_bytes(), records.stdout))
     assert len(outputs) == 1
@@ -131,7 +173,16 @@ def test_sweep_that_dxtbx_wrote(braggart, data):
 
 def test_info(braggart, frame):
     info = braggart.info(frame)
-    expected = {"format": "miniCBF", "codec": "byte_offset", "width": 60, "height": 40, "frames": 1, "pixel_type": "int32", "distance_mm": 20, "beam_centre_px": [30, 20]}
+    expected = {
+        "format": "miniCBF",
+        "codec": "byte_offset",
+        "width": 60,
+        "height": 40,
+        "frames": 1,
+        "pixel_type": "int32",
+        "distance_mm": 20,
+        "beam_centre_px": [30, 20],
+    }
     assert {key: info[key] for key in expected} == expected
     assert re.search(r"(?m)^trusted_range +0 100000$", braggart("info", frame).stdout)
     assert braggart("--version").stdout.split() == ["braggart", braggart.info()["version"]]

@@ -24,7 +24,9 @@ def test_folder_and_templates_give_the_sweep(braggart, name):
     for other in ("d/notes.txt", "d/._x_2_009.cbf", "d/x_2_012.cbf.tmp"):
         braggart.write(other, b"not a frame")
     spots = braggart.spots(name)
-    assert [(s["z"], s["z0"], s["z1"], s["frame"]) for s in spots] == 2 * [("9.500000", "8", "11", "1")]
+    assert [(s["z"], s["z0"], s["z1"], s["frame"]) for s in spots] == 2 * [
+        ("9.500000", "8", "11", "1")
+    ]
 
 
 def test_a_file_given_by_name_is_taken_alone(braggart):
@@ -48,7 +50,17 @@ def test_half_packed_sweep_is_one_sweep(braggart):
     assert [spot["pixels"] for spot in braggart.spots(".")] == ["27", "12"]
 
 
-@pytest.mark.parametrize(("name", "image"), [("x.0815", 815), ("a1_0_07.cbf", 7), ("x_3_a.cbf", 3), ("x.cbf", 1), ("x_0.cbf", 0), ("odd#1.cbf", 1)])
+@pytest.mark.parametrize(
+    ("name", "image"),
+    [
+        ("x.0815", 815),
+        ("a1_0_07.cbf", 7),
+        ("x_3_a.cbf", 3),
+        ("x.cbf", 1),
+        ("x_0.cbf", 0),
+        ("odd#1.cbf", 1),
+    ],
+)
 def test_image_number_comes_from_the_name(braggart, name, image):
     spots = braggart.spots(braggart.write(name, cbf(two_spots())))
     assert float(spots[0]["z"]) == image - 0.5
@@ -62,7 +74,15 @@ def test_images_option_and_missing_files(braggart):
     assert "numbered 1 to 7" in braggart("find", "x_##.cbf", "--images", "8:9", status=1).stderr
 
 
-@pytest.mark.parametrize(("name", "cause"), [("no.cbf", "No such file"), ("no_##.cbf", "no file matches"), (".", "holds no .cbf"), ("pipe", "not a regular file")])
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("no.cbf", "No such file"),
+        ("no_##.cbf", "no file matches"),
+        (".", "holds no .cbf"),
+        ("pipe", "not a regular file"),
+    ],
+)
 def test_input_without_frames_is_an_error(braggart, name, cause):
     os.mkfifo(braggart.folder / "pipe")
     for command in ("find", "info"):
@@ -115,6 +135,8 @@ BAD_MASKS = {
 @pytest.mark.parametrize("cause", BAD_MASKS)
 def test_unfit_mask_stops_the_run(braggart, cause):
     write_sweep(braggart, "x_{}.cbf", [1, 2])
-    message = braggart("find", ".", "--mask", braggart.write("mask", BAD_MASKS[cause]), status=1).stderr
+    message = braggart(
+        "find", ".", "--mask", braggart.write("mask", BAD_MASKS[cause]), status=1
+    ).stderr
     assert message.count(cause) == 1
     assert "--mask" in message

@@ -24,7 +24,9 @@ def held_up(braggart, *options):
     """A run that has begun, and cannot end until its records are read from the pipe."""
     write_stills(braggart, 3000)
     command = braggart.command("find", "d", "--json", "--device", "cpu", *options)
-    with subprocess.Popen(command, cwd=braggart.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0) as process:
+    with subprocess.Popen(
+        command, cwd=braggart.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0
+    ) as process:
         process.stdout.readline()
         yield process
 
@@ -96,7 +98,12 @@ def test_link_is_written_through(braggart):
 def test_progress_bar_on_a_terminal(braggart):
     write_stills(braggart, 3)
     screen, terminal = pty.openpty()
-    subprocess.run(braggart.command("find", "d", "-o", "s.csv"), cwd=braggart.folder, stderr=terminal, check=True)
+    subprocess.run(
+        braggart.command("find", "d", "-o", "s.csv"),
+        cwd=braggart.folder,
+        stderr=terminal,
+        check=True,
+    )
     assert b"1/3 frames" in os.read(screen, 1000)
 
 
@@ -106,8 +113,21 @@ def test_memory_does_not_follow_the_frames(braggart):
 
     def peak_kilobytes(frames):
         # The kernel's own figure for a child starts from that of this large process.
-        command = braggart.command("find", "d/x_#####.cbf", "--images", f"1:{frames}", "--device", "cpu", "--threads", 2, "-o", "s.csv")
-        result = subprocess.run(["time", "-f", "%M", *command], cwd=braggart.folder, capture_output=True, check=True)
+        command = braggart.command(
+            "find",
+            "d/x_#####.cbf",
+            "--images",
+            f"1:{frames}",
+            "--device",
+            "cpu",
+            "--threads",
+            2,
+            "-o",
+            "s.csv",
+        )
+        result = subprocess.run(
+            ["time", "-f", "%M", *command], cwd=braggart.folder, capture_output=True, check=True
+        )
         return int(result.stderr)
 
     # Holding the 450,000 further spots would take 45 MB.

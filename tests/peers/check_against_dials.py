@@ -28,7 +28,9 @@ def by_dials(pixels, valid, extended, kernel, background, strong, min_local, flo
 
 def by_reference(build, pixels, valid, extended, kernel, *numbers):
     words = [*pixels.shape[::-1], extended, *kernel, *numbers, *np.dstack([pixels, valid]).ravel()]
-    output = subprocess.check_output([build / "braggart_reference_threshold"], input=" ".join(map(str, words)).encode())
+    output = subprocess.check_output(
+        [build / "braggart_reference_threshold"], input=" ".join(map(str, words)).encode()
+    )
     return (np.frombuffer(output, np.uint8) == ord("1")).reshape(pixels.shape)
 
 
@@ -72,7 +74,9 @@ def main():
     check_thresholds(build)
     check_options(build, files, "--d-min 2 --d-max 6", "d_min=2 d_max=6")
     check_options(build, files, "--kernel-size 2 5 --gain 1.5", "kernel_size=2,5 gain=1.5")
-    check_options(build, files, "--max-separation 1 --min-spot-size 1", "max_separation=1 min_spot_size=1")
+    check_options(
+        build, files, "--max-separation 1 --min-spot-size 1", "max_separation=1 min_spot_size=1"
+    )
 
 
 if __name__ == "__main__":

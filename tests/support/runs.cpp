@@ -10,8 +10,7 @@
 namespace braggart::test {
 
 Outcome::Outcome(const Source& source, const Settings& settings, const Execution& execution) {
-  Sink* const self = this;
-  summary = find(source, settings, {&self, 1}, execution);
+  summary = find(source, settings, std::vector<Sink*>{this}, execution);
 }
 
 void Outcome::on_spots(const std::shared_ptr<const SpotList>& list) {
