@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
+#include <functional>
 #include <optional>
 
 #include "braggart/error.hpp"
@@ -28,8 +31,18 @@ class Group {
     return dress(parser_.add_option_function<Value>(name, function, help), placeholder);
   }
 
-  void flag(const std::string& name, bool& target, const std::string& help) {
-    parser_.add_flag(name, target, help)->group(heading_);
+  /// Two numbers, with a space or a comma between them.
+  void pair(const std::string& name, const std::string& placeholder, const std::string& help,
+            const std::function<void(double, double)>& function) {
+    const auto both = [function](const std::array<double, 2>& values) {
+      function(values[0], values[1]);
+    };
+    call<std::array<double, 2>>(name, placeholder, help, both)->delimiter(',');
+  }
+
+  /// A flag that gives `target` this value.
+  void flag(const std::string& name, bool& target, const std::string& help, bool value = true) {
+    parser_.add_flag_callback(name, [&target, value] { target = value; }, help)->group(heading_);
   }
 
  private:
@@ -55,6 +68,15 @@ void parse_images(const std::string& text, SourceOptions& source) {
   read(std::string_view(text).substr(colon + 1), source.last_image);
 }
 
+/// The integers between two numbers. DIALS writes its ranges as floats, so users copy them as such.
+TrustedRange range_between(double low, double high) {
+  if (std::isnan(low) || std::isnan(high)) throw SettingError("--trusted-range needs two numbers");
+  const auto bounded = [](double value) {
+    return static_cast<std::int64_t>(std::clamp(value, -0x1p40, 0x1p40));
+  };
+  return {.low = bounded(std::ceil(low)), .high = bounded(std::floor(high))};
+}
+
 Algorithm algorithm_named(const std::string& name) {
   for (const Algorithm algorithm : {Algorithm::dispersion, Algorithm::dispersion_extended}) {
     if (name_of(algorithm) == CLI::detail::to_lower(name)) return algorithm;
@@ -77,17 +99,17 @@ void add_input_and_output(Group group, FindOptions& options) {
 
 void add_thresholds(Group group, Settings& settings) {
   Dispersion& dispersion = settings.dispersion;
-  group.call<std::string>(
-      "--algorithm", "NAME", "dispersion_extended (default) or dispersion",
-      [&](const std::string& name) { settings.algorithm = algorithm_named(name); });
-  group
-      .call<std::vector<int>>("--kernel-size", "Y [X]", "The window's radii (3 3, which is 7 x 7)",
-                              [&](const std::vector<int>& radii) {
-                                dispersion.kernel_size = {.x = radii.back(),
-                                                          .y = radii.front()};  // DIALS's order
-                              })
-      ->expected(1, 2)
-      ->delimiter(',');
+  const auto set_algorithm = [&](const std::string& name) {
+    settings.algorithm = algorithm_named(name);
+  };
+  const auto set_kernel = [&](const std::vector<int>& radii) {
+    dispersion.kernel_size = {.x = radii.back(), .y = radii.front()};  // in the order of DIALS
+  };
+  group.call<std::string>("--algorithm", "NAME", "dispersion_extended (default) or dispersion",
+                          set_algorithm);
+  auto* kernel = group.call<std::vector<int>>(
+      "--kernel-size", "Y [X]", "The window's radii (3 3, which is 7 x 7)", set_kernel);
+  kernel->type_size(1, 2)->expected(1)->allow_extra_args(false)->delimiter(',');
   group.value("--sigma-background", "B", dispersion.sigma_background,
               "How much rougher than noise a window must be (6)");
   group.value("--sigma-strong", "S", dispersion.sigma_strong,
@@ -102,7 +124,7 @@ void add_thresholds(Group group, Settings& settings) {
 }
 
 void add_spots(Group group, Settings& settings) {
-  group.flag("--2d{false}", settings.join_frames, "Never join the frames of a sweep");
+  group.flag("--2d", settings.join_frames, "Never join the frames of a sweep", false);
   group.value("--connectivity", "4|8", settings.connectivity, "Neighbours within a frame (4)");
   group.value("--min-spot-size", "N", settings.filter.min_spot_size,
               "Fewest pixels (3; 6 for a CCD)");
@@ -116,23 +138,15 @@ void add_masks(Group group, FindOptions& options) {
   group.value("--mask", "FILE", options.mask, "An image or .npy file; non-zero is masked");
   group.value("--d-min", "A", settings.d_min, "Mask finer resolutions");
   group.value("--d-max", "A", settings.d_max, "Mask coarser resolutions");
-  group
-      .call<std::array<std::int64_t, 2>>(
-          "--trusted-range", "LO HI", "In place of the file's; both ends included",
-          [&](const auto& ends) {
-            settings.trusted_range = TrustedRange{.low = ends[0], .high = ends[1]};
-          })
-      ->delimiter(',');
+  group.pair("--trusted-range", "LO HI", "In place of the file's; both ends included",
+             [&](double low, double high) { settings.trusted_range = range_between(low, high); });
 }
 
 void add_geometry(Group group, Geometry& geometry) {
   group.value("--wavelength", "A", geometry.wavelength, "In Angstrom");
   group.value("--distance", "MM", geometry.distance, "From the sample to the detector's plane");
-  group
-      .call<std::array<double, 2>>(
-          "--beam", "X Y", "In pixels, from the outer corner of the first",
-          [&](const auto& at) { geometry.beam = Vec2{.x = at[0], .y = at[1]}; })
-      ->delimiter(',');
+  group.pair("--beam", "X Y", "In pixels, from the outer corner of the first",
+             [&](double x, double y) { geometry.beam = Vec2{.x = x, .y = y}; });
   group.call<double>("--pixel-size", "MM", "Of square pixels",
                      [&](double size) { geometry.pixel_size = Vec2{.x = size, .y = size}; });
 }

@@ -4,6 +4,7 @@
 #include <resolv.h>
 
 #include <array>
+#include <cstdint>
 
 namespace braggart::cbf {
 

@@ -86,6 +86,23 @@ def test_options_have_their_effect(braggart, frame, options, sizes):
     assert [int(spot["pixels"]) for spot in braggart.spots(frame, *options.split())] == sizes
 
 
+@pytest.mark.parametrize(
+    "options",
+    ["--kernel-size 3 3", "--kernel-size 3,3", "--beam 1 2", "--trusted-range -1.0 1e6", "--2d"],
+)
+def test_options_may_come_before_the_inputs(braggart, frame, options):
+    assert len(braggart.spots(*options.split(), frame, frame)) == 4
+
+
+def test_kernel_size_is_slow_then_fast(braggart):
+    pixels = np.ones((3, 60), np.int32)
+    pixels[1, 30] = 500
+    braggart.write("x.cbf", cbf(pixels))
+    whole_windows = ["x.cbf", "--algorithm", "dispersion", "--min-local", 0, "--kernel-size"]
+    assert braggart.records(*whole_windows, 1, 5)[0]["strong_pixels"] == 1
+    assert braggart.records(*whole_windows, 5, 1)[0]["strong_pixels"] == 0
+
+
 def test_saturated_spots_are_flagged(braggart, frame):
     spots = braggart.spots(frame, "--trusted-range", 0, 100, "--keep-saturated")
     assert [(spot["intensity"], spot["flags"]) for spot in spots] == [("810", "0"), ("400", "1")]
