@@ -23,7 +23,7 @@ void check(cudaError_t status) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // or the next check of a launch would report this again
   if (status == cudaErrorMemoryAllocation) {
-    fail<DeviceError>("CUDA is out of memory; fewer --threads or a smaller --batch need less");
+    fail<DeviceError>("CUDA is out of memory; try fewer --threads, or --device cpu");
   }
   fail<DeviceError>("CUDA failed: {}", cudaGetErrorString(status));
 }

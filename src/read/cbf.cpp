@@ -86,6 +86,17 @@ std::span<const std::byte> up_to_end_of_data(std::span<const std::byte> bytes, s
   return bytes.first(text.ends_with("\r\n") ? closing - 2 : closing);
 }
 
+/// They would be lost without a word. `first` is what has been read of the data and beyond.
+void refuse_further_images(ByteStream& stream, std::string_view first, std::size_t size) {
+  constexpr std::size_t past_any_padding = 16384;
+  std::string rest(first.substr(std::min(size, first.size())));
+  append(stream, rest, past_any_padding);
+  const std::size_t marker = rest.find(start_marker);
+  if (marker != std::string::npos && rest.rfind("X-Binary-Size", marker) != std::string::npos) {
+    fail("the file holds several images, and only one a file can be read");
+  }
+}
+
 EncodedFrame read_frame_data(ByteStream& stream, const Opening& opening,
                              const BinarySection& section, FrameBuffer& buffer) {
   const std::size_t pixels = section.shape.pixels();
@@ -101,6 +112,8 @@ EncodedFrame read_frame_data(ByteStream& stream, const Opening& opening,
     frame.bytes = up_to_end_of_data(frame.bytes, pixels);
   // No decoder need take a frame's worth of memory to learn this.
   if (frame.bytes.size() < pixels) fail("{}", describe_damage(frame));
+  if (frame.bytes.size() == section.size)
+    refuse_further_images(stream, opening.data(), section.size);
   if (frame.bytes.size() == section.size || section.size == 0) stream.check_end();
   return frame;
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "core/detector.hpp"
 #include "core/fail.hpp"
@@ -130,17 +131,21 @@ void read_intensities(const Cif& cif, Detector& detector) {
 
 /// The scan axis is the one of the goniometer that has an increment.
 void read_scan(const Cif& cif, Oscillation& oscillation) {
+  std::set<std::string> of_goniometer;
+  for (std::size_t row = 0; row < cif.rows("_axis.id"); ++row) {
+    if (lower_case(cif.text("_axis.equipment", row)) == "goniometer")
+      of_goniometer.insert(lower_case(cif.text("_axis.id", row)));
+  }
   const std::size_t rows = cif.rows("_diffrn_scan_axis.axis_id");
-  if (rows > 0) oscillation.width = 0;
+  if (rows == 0 || of_goniometer.empty()) return;
   for (std::size_t row = 0; row < rows; ++row) {
     const double width = cif.number("_diffrn_scan_axis.angle_increment", row).value_or(0);
-    if (width == 0) continue;
     const std::string_view name = cif.text("_diffrn_scan_axis.axis_id", row);
-    if (lower_case(cif.text("_axis.equipment", row_of(cif, "_axis.id", name))) != "goniometer")
-      continue;
+    if (width == 0 || !of_goniometer.contains(lower_case(name))) continue;
     oscillation = {.start = Axis(cif, name).setting(), .width = width};
     return;
   }
+  oscillation.width = 0;
 }
 
 }  // namespace

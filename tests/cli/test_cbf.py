@@ -85,6 +85,7 @@ REFUSED = {
     "BIG_ENDIAN": cbf(PIXELS, X_Binary_Element_Byte_Order="BIG_ENDIAN"),
     "real IEEE": cbf(PIXELS, X_Binary_Element_Type='"signed 32-bit real IEEE"'),
     "Number-of-Elements is 7": cbf(PIXELS, X_Binary_Number_of_Elements=7),
+    "holds several images": CLEAN + CLEAN,
     "a stack of 2 frames": cbf(PIXELS, X_Binary_Size_Third_Dimension=2),
     "'-5', which is not a count": cbf(PIXELS, X_Binary_Size=-5),
     "more than 2400 pixels can take": cbf(PIXELS, X_Binary_Size=10**12),
