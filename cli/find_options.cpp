@@ -54,18 +54,34 @@ class Group {
   std::string heading_;
 };
 
+/// `usage` says what the text should have been like.
+template <class Int>
+Int to_count(std::string_view text, std::string_view usage) {
+  Int number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || number < 0) {
+    throw SettingError(fmt::format("{}, and '{}' does not fit that", usage, text));
+  }
+  return number;
+}
+
 /// "A:B", either of which may be left out, or a single number.
-void parse_images(const std::string& text, SourceOptions& source) {
-  const auto read = [&](std::string_view part, std::int64_t& number) {
-    if (part.empty()) return;
-    const auto [end, error] = std::from_chars(part.begin(), part.end(), number);
-    if (error != std::errc() || end != part.end() || number < 0) {
-      throw SettingError(fmt::format("--images must be like 1:100, not '{}'", text));
-    }
+void parse_images(std::string_view text, SourceOptions& source) {
+  const auto read = [](std::string_view part, std::int64_t& number) {
+    if (!part.empty()) number = to_count<std::int64_t>(part, "--images is like 1:100");
   };
   const std::size_t colon = text.find_first_of(":,");
-  read(std::string_view(text).substr(0, colon), source.first_image);
-  read(std::string_view(text).substr(colon + 1), source.last_image);
+  read(text.substr(0, colon), source.first_image);
+  read(text.substr(colon + 1), source.last_image);
+}
+
+/// One radius, or two in the order of DIALS. Some versions of CLI11 add an empty second word.
+Radius parse_kernel(const std::vector<std::string>& words) {
+  const auto radius = [](std::string_view word) {
+    return to_count<int>(word, "--kernel-size is like 3 3");
+  };
+  return {.x = radius(words.back().empty() ? words.front() : words.back()),
+          .y = radius(words.front())};
 }
 
 /// The integers between two numbers. DIALS writes its ranges as floats, so users copy them as such.
@@ -102,12 +118,10 @@ void add_thresholds(Group group, Settings& settings) {
   const auto set_algorithm = [&](const std::string& name) {
     settings.algorithm = algorithm_named(name);
   };
-  const auto set_kernel = [&](const std::vector<int>& radii) {
-    dispersion.kernel_size = {.x = radii.back(), .y = radii.front()};  // in the order of DIALS
-  };
+  const auto set_kernel = [&](const auto& words) { dispersion.kernel_size = parse_kernel(words); };
   group.call<std::string>("--algorithm", "NAME", "dispersion_extended (default) or dispersion",
                           set_algorithm);
-  auto* kernel = group.call<std::vector<int>>(
+  auto* kernel = group.call<std::vector<std::string>>(
       "--kernel-size", "Y [X]", "The window's radii (3 3, which is 7 x 7)", set_kernel);
   kernel->type_size(1, 2)->expected(1)->allow_extra_args(false)->delimiter(',');
   group.value("--sigma-background", "B", dispersion.sigma_background,
