@@ -171,7 +171,8 @@ class Columns {
       const float value = (summed >> i & 1) != 0 ? to_float<Pixel>(group[i]) : 0;
       const float old = rows_[slot][i];
       rows_[slot][i] = value;
-      x_[i] = __fadd_rd(__fadd_rd(x_[i], -old), value);
+      // Sums of narrow pixels are exact, and rounding down would turn 1 - 1 into -0.
+      x_[i] = sizeof(Pixel) < 4 ? x_[i] - old + value : __fadd_rd(__fadd_rd(x_[i], -old), value);
       y_[i] = __fmaf_ru(value, value, __fmaf_ru(-old, old, y_[i]));
     }
   }
