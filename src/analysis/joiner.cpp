@@ -1,6 +1,7 @@
 #include "analysis/joiner.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "analysis/spots.hpp"
 
@@ -8,44 +9,55 @@ namespace braggart {
 
 std::vector<Spot> Joiner::add(std::span<const Spot> spots, std::vector<Run> runs,
                               SpotCounts& counts) {
-  // The new spots follow the open ones, so each set's root is its member of least rank.
-  const auto first_new = static_cast<std::uint32_t>(open_.size());
-  for (const Spot& spot : spots) open_.push_back({.rank = next_rank_++, .spot = spot});
-  sets_.reset(open_.size());
-  for_each_contact(last_runs_, runs, {.rows = 0, .reach = 0},
-                   [&](std::uint32_t before, std::uint32_t now) {
-                     sets_.join(last_runs_[before].component, first_new + runs[now].component);
-                   });
-
-  std::vector<bool> goes_on(open_.size());
-  for (std::uint32_t i = 0; i < open_.size(); ++i) {
-    const std::uint32_t root = sets_.root(i);
-    if (root != i) merge(open_[root].spot, open_[i].spot);
-    if (i >= first_new) goes_on[root] = true;
-  }
-
-  std::vector<Ranked> ended;
-  std::vector<std::uint32_t> new_index(open_.size());
-  std::uint32_t still_open = 0;
-  for (std::uint32_t i = 0; i < open_.size(); ++i) {
-    if (goes_on[i]) {
-      new_index[i] = still_open;
-      open_[still_open++] = open_[i];
-    } else if (sets_.root(i) == i && filter_.keeps(open_[i].spot, counts)) {
-      ended.push_back(open_[i]);
-    }
-  }
-  open_.resize(still_open);
-  for (Run& run : runs) run.component = new_index[sets_.root(first_new + run.component)];
+  link(runs, spots.size());
   last_runs_ = std::move(runs);
-
-  finish(ended);
+  carry_on(spots, counts);
   return release();
 }
 
-void Joiner::finish(std::span<const Ranked> spots) {
-  if (spots.empty()) return;
-  const auto added = finished_.insert(finished_.end(), spots.begin(), spots.end());
+/// The members of the sets are the open spots and then the new ones, so a root has the least rank.
+void Joiner::link(std::span<const Run> runs, std::size_t new_spots) {
+  const auto first_new = static_cast<std::uint32_t>(open_.size());
+  sets_.reset(first_new + new_spots);
+  for_each_contact(last_runs_, runs, {.rows = 0, .reach = 0},
+                   [&](std::uint32_t before, std::uint32_t now) {
+                     const std::uint32_t a = open_index_[last_runs_[before].component];
+                     const std::uint32_t b = first_new + runs[now].component;
+                     sets_.join(a, b);
+                   });
+}
+
+/// Merges each set into one spot, which stays open if it has a new member.
+void Joiner::carry_on(std::span<const Spot> spots, SpotCounts& counts) {
+  constexpr std::uint32_t ended = ~0U;
+  const auto first_new = static_cast<std::uint32_t>(open_.size());
+  std::vector<std::uint32_t> places(first_new + spots.size(), ended);  // of roots, in `next_open_`
+  for (std::uint32_t i = first_new; i < places.size(); ++i) places[sets_.root(i)] = 0;
+
+  next_open_.clear();
+  const std::size_t first_finished = finished_.size();
+  for (std::uint32_t i = 0; i < places.size(); ++i) {
+    const Spot& spot = i < first_new ? open_[i].spot : spots[i - first_new];
+    const std::uint64_t rank = i < first_new ? open_[i].rank : next_rank_++;
+    if (const std::uint32_t root = sets_.root(i); root != i) {
+      places[i] = places[root];
+      merge(next_open_[places[i]].spot, spot);
+    } else if (places[i] != ended) {
+      places[i] = static_cast<std::uint32_t>(next_open_.size());
+      next_open_.emplace_back(rank, spot);
+    } else if (filter_.keeps(spot, counts)) {
+      finished_.emplace_back(rank, spot);
+    }
+  }
+  std::swap(open_, next_open_);
+  open_index_.assign(places.begin() + first_new, places.end());
+  sort_in(first_finished);
+}
+
+/// Moves the finished spots from `first` on to their places among the earlier ones.
+void Joiner::sort_in(std::size_t first) {
+  if (first == finished_.size()) return;
+  const auto added = finished_.begin() + static_cast<std::ptrdiff_t>(first);
   const auto first_moved =
       std::ranges::upper_bound(finished_.begin(), added, added->rank, {}, &Ranked::rank);
   std::ranges::inplace_merge(first_moved, added, finished_.end(), {}, &Ranked::rank);
@@ -55,10 +67,11 @@ std::vector<Spot> Joiner::release() {
   const auto oldest = std::ranges::find_if(
       open_, [&](const Ranked& open) { return !filter_.is_too_large(open.spot); });
   const std::uint64_t limit = oldest == open_.end() ? next_rank_ : oldest->rank;
+  const auto held = std::ranges::lower_bound(finished_, limit, {}, &Ranked::rank);
   std::vector<Spot> ready;
-  for (; !finished_.empty() && finished_.front().rank < limit; finished_.pop_front()) {
-    ready.push_back(finished_.front().spot);
-  }
+  ready.reserve(held - finished_.begin());
+  std::ranges::transform(finished_.begin(), held, std::back_inserter(ready), &Ranked::spot);
+  finished_.erase(finished_.begin(), held);
   return ready;
 }
 

@@ -32,14 +32,18 @@ class Joiner {
     Spot spot;
   };
 
-  void finish(std::span<const Ranked> spots);
+  void link(std::span<const Run> runs, std::size_t new_spots);
+  void carry_on(std::span<const Spot> spots, SpotCounts& counts);
+  void sort_in(std::size_t first);
   std::vector<Spot> release();
 
   Filter filter_;
   std::uint64_t next_rank_ = 0;
-  std::vector<Ranked> open_;     ///< By rank.
-  std::vector<Run> last_runs_;   ///< Their components index `open_`.
-  std::deque<Ranked> finished_;  ///< By rank.
+  std::vector<Ranked> open_;  ///< By rank.
+  std::vector<Ranked> next_open_;
+  std::vector<Run> last_runs_;
+  std::vector<std::uint32_t> open_index_;  ///< Of each component of the last frame.
+  std::deque<Ranked> finished_;            ///< By rank.
   DisjointSets sets_;
 };
 

@@ -36,17 +36,15 @@ struct Contact {
 template <class Function>
 void for_each_contact(std::span<const Run> first, std::span<const Run> second, Contact contact,
                       const Function& function) {
-  const auto row_of = [&](std::uint32_t i) { return first[i].row + contact.rows; };
+  // With rows laid end to end, each test is one comparison.
+  const auto place = [](std::int64_t row, int x) { return row * 0x10000 + x; };
+  const std::int64_t offset = place(contact.rows, 0);
   std::uint32_t start = 0;
   for (std::uint32_t j = 0; j < second.size(); ++j) {
-    const Run& run = second[j];
-    while (start < first.size() &&
-           (row_of(start) < run.row ||
-            (row_of(start) == run.row && lies_left_of(first[start], run, contact.reach)))) {
-      ++start;
-    }
-    for (std::uint32_t i = start;
-         i < first.size() && row_of(i) == run.row && !lies_left_of(run, first[i], contact.reach);
+    const std::int64_t left = place(second[j].row, second[j].begin - contact.reach) - offset;
+    const std::int64_t right = place(second[j].row, second[j].end + contact.reach) - offset;
+    while (start < first.size() && place(first[start].row, first[start].end) <= left) ++start;
+    for (std::uint32_t i = start; i < first.size() && place(first[i].row, first[i].begin) < right;
          ++i) {
       function(i, j);
     }
