@@ -27,7 +27,7 @@ class Group {
 
   template <class Value, class Function>
   CLI::Option* call(const std::string& name, const std::string& placeholder,
-                    const std::string& help, Function function) {
+                    const std::string& help, const Function& function) {
     return dress(parser_.add_option_function<Value>(name, function, help), placeholder);
   }
 

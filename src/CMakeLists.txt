@@ -50,7 +50,7 @@ add_part(write
   USES braggart_core nlohmann_json::nlohmann_json Threads::Threads)
 
 add_part(analysis
-  SOURCES advice.cpp filter.cpp joiner.cpp spots.cpp sweep.cpp
+  SOURCES advice.cpp filter.cpp joiner.cpp links.cpp spots.cpp sweep.cpp
   USES braggart_core)
 
 add_part(simulate

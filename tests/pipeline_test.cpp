@@ -216,9 +216,9 @@ TEST(Joiner, EndlessSpotStopsHoldingBackTheOutput) {
   std::vector<std::size_t> released;
   for (std::uint32_t z = 0; z < 8; ++z) {
     const std::vector<Spot> spots(2, {.pixels = 1});
-    const braggart::Run hot_pixel{.row = 0, .begin = 0, .end = 1, .component = 0};
-    const braggart::Run passing{.row = 1 + z, .begin = 5, .end = 6, .component = 1};
-    released.push_back(joiner.add(spots, {hot_pixel, passing}, counts).size());
+    // The first spot is a hot pixel, and the second lasts one frame.
+    const std::vector<Link> links(z == 0 ? 0 : 1, {.earlier = 0, .later = 0});
+    released.push_back(joiner.add(spots, links, counts).size());
   }
   EXPECT_EQ(released, (std::vector<std::size_t>{0, 0, 0, 0, 0, 5, 1, 1}));
   EXPECT_EQ(joiner.close(counts).size(), 1);

@@ -7,24 +7,14 @@
 
 namespace braggart {
 
-std::vector<Spot> Joiner::add(std::span<const Spot> spots, std::vector<Run> runs,
+std::vector<Spot> Joiner::add(std::span<const Spot> spots, std::span<const Link> links,
                               SpotCounts& counts) {
-  link(runs, spots.size());
-  last_runs_ = std::move(runs);
+  // The members of the sets are the open spots and then the new ones, so a root has the least rank.
+  const auto first_new = static_cast<std::uint32_t>(open_.size());
+  sets_.reset(first_new + spots.size());
+  for (const Link& link : links) sets_.join(open_index_[link.earlier], first_new + link.later);
   carry_on(spots, counts);
   return release();
-}
-
-/// The members of the sets are the open spots and then the new ones, so a root has the least rank.
-void Joiner::link(std::span<const Run> runs, std::size_t new_spots) {
-  const auto first_new = static_cast<std::uint32_t>(open_.size());
-  sets_.reset(first_new + new_spots);
-  for_each_contact(last_runs_, runs, {.rows = 0, .reach = 0},
-                   [&](std::uint32_t before, std::uint32_t now) {
-                     const std::uint32_t a = open_index_[last_runs_[before].component];
-                     const std::uint32_t b = first_new + runs[now].component;
-                     sets_.join(a, b);
-                   });
 }
 
 /// Merges each set into one spot, which stays open if it has a new member.

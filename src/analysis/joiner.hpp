@@ -7,21 +7,22 @@
 #include <vector>
 
 #include "analysis/filter.hpp"
-#include "core/component.hpp"
+#include "analysis/links.hpp"
 #include "core/disjoint_sets.hpp"
 
 namespace braggart {
 
 /// Takes frames in order, and hands on the spots that pass the filter in the order of their first
-/// pixels. It holds the last frame's runs, the spots that reach that frame, and the finished spots
+/// pixels. It holds the spots that reach the last frame, and the finished spots
 /// that must wait for one of those. A spot that has outgrown the filter holds none back, so no wait
 /// is longer than `max_spot_size` frames.
 class Joiner {
  public:
   explicit Joiner(const Filter& filter) : filter_(filter) {}
 
-  /// `runs` refer to `spots` by their component. Returns the spots that are now ready.
-  std::vector<Spot> add(std::span<const Spot> spots, std::vector<Run> runs, SpotCounts& counts);
+  /// `links` lead from the spots of the last call to these. Returns the spots that are now ready.
+  std::vector<Spot> add(std::span<const Spot> spots, std::span<const Link> links,
+                        SpotCounts& counts);
 
   /// Ends every open spot, as an empty frame would. Returns all that were held.
   std::vector<Spot> close(SpotCounts& counts) { return add({}, {}, counts); }
@@ -32,7 +33,6 @@ class Joiner {
     Spot spot;
   };
 
-  void link(std::span<const Run> runs, std::size_t new_spots);
   void carry_on(std::span<const Spot> spots, SpotCounts& counts);
   void sort_in(std::size_t first);
   std::vector<Spot> release();
@@ -41,7 +41,6 @@ class Joiner {
   std::uint64_t next_rank_ = 0;
   std::vector<Ranked> open_;  ///< By rank.
   std::vector<Ranked> next_open_;
-  std::vector<Run> last_runs_;
   std::vector<std::uint32_t> open_index_;  ///< Of each component of the last frame.
   std::deque<Ranked> finished_;            ///< By rank.
   DisjointSets sets_;

@@ -1,5 +1,7 @@
 #include "pipeline/collector.hpp"
 
+#include <utility>
+
 #include "analysis/advice.hpp"
 #include "analysis/sweep.hpp"
 #include "core/fail.hpp"
@@ -31,8 +33,13 @@ void Collector::add(ProcessedFrame frame) {
   last_ = record;
   if (frame.joinable) {
     const Stopwatch watch;
-    if (!joiner_) joiner_.emplace(Filter(filter_, *sweep_.detector));
-    std::vector<Spot> ready = joiner_->add(frame.spots, std::move(frame.runs), summary_.spots);
+    std::vector<Link> links = std::exchange(links_ahead_, std::move(frame.links.to_next));
+    if (links.empty()) links = std::move(frame.links.to_previous);
+    if (!joiner_) {
+      joiner_.emplace(Filter(filter_, *sweep_.detector));
+      links.clear();  // they lead to another sweep
+    }
+    std::vector<Spot> ready = joiner_->add(frame.spots, links, summary_.spots);
     summary_.times.join += watch.seconds();
     send(std::move(ready));
   } else {

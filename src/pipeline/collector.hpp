@@ -40,6 +40,7 @@ class Collector {
   std::optional<FrameRecord> last_;  ///< The last frame that could be used.
   SpotList sweep_;                   ///< Without spots.
   std::optional<Joiner> joiner_;
+  std::vector<Link> links_ahead_;  ///< From the last frame to the next, if the last one held them.
 };
 
 }  // namespace braggart

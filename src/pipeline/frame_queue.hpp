@@ -10,17 +10,16 @@
 #include <vector>
 
 #include "braggart/sink.hpp"
-#include "core/component.hpp"
+#include "pipeline/neighbours.hpp"
 
 namespace braggart {
 
 struct ProcessedFrame {
   FrameRecord record;
   bool unsuited = false;  ///< The error is that the settings do not fit the frame.
-  bool joinable =
-      false;  ///< If so, all spots are here with their runs; if not, those that are kept.
+  bool joinable = false;  ///< If so, all its spots are here; if not, those that are kept.
   std::vector<Spot> spots;
-  std::vector<Run> runs;
+  FrameLinks links;
 };
 
 /// Workers may run only a few batches ahead of the output, which bounds the memory.
@@ -33,6 +32,8 @@ class FrameQueue {
   /// output may be waiting for those.
   std::optional<std::size_t> claim(bool wait);
 
+  Neighbours& neighbours() { return neighbours_; }
+
   void put(std::vector<ProcessedFrame> batch);
 
   /// The next frame in order, or nothing after the last. Throws what abandon() was given.
@@ -42,6 +43,7 @@ class FrameQueue {
   void abandon(std::exception_ptr cause = nullptr);
 
  private:
+  Neighbours neighbours_;
   std::mutex mutex_;
   std::condition_variable room_;
   std::condition_variable ready_;

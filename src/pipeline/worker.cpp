@@ -13,7 +13,12 @@ namespace {
 class Worker {
  public:
   Worker(const Source& source, const Settings& settings, Engine& engine, const BatchPolicy& policy)
-      : source_(source), settings_(settings), engine_(engine), policy_(policy), planner_(settings) {
+      : source_(source),
+        settings_(settings),
+        engine_(engine),
+        policy_(policy),
+        planner_(settings),
+        runs_(policy.frames) {
     for (std::size_t i = 0; i < policy.frames; ++i) buffers_.emplace_back(engine.frame_memory());
   }
 
@@ -28,6 +33,12 @@ class Worker {
         break;
     }
     process_group();
+    const Stopwatch linking;
+    for (std::size_t slot = 0; slot < batch_.size(); ++slot) {
+      batch_[slot].links =
+          queue.neighbours().meet(batch_[slot].record.frame, std::exchange(runs_[slot], {}));
+    }
+    times_.join += linking.seconds();
     return std::exchange(batch_, {});
   }
 
@@ -76,13 +87,14 @@ class Worker {
     std::vector<FrameResult> results = engine_.find(group_, plan_, times_);
     const Stopwatch watch;
     for (std::size_t i = 0; i < results.size(); ++i)
-      complete(batch_[group_slots_[i]], std::move(results[i]));
+      complete(group_slots_[i], std::move(results[i]));
     times_.join += watch.seconds();
     group_.clear();
     group_slots_.clear();
   }
 
-  void complete(ProcessedFrame& frame, FrameResult result) const {
+  void complete(std::size_t slot, FrameResult result) {
+    ProcessedFrame& frame = batch_[slot];
     FrameRecord& record = frame.record;
     if (!result.error.empty()) {
       record.error = std::move(result.error);
@@ -91,7 +103,7 @@ class Worker {
     }
     record.pixels = result.pixels;
     frame.joinable = settings_.join_frames && record.header.oscillation.width != 0;
-    if (frame.joinable) frame.runs = std::move(result.runs);
+    if (frame.joinable) runs_[slot] = std::move(result.runs);
     const Filter filter(settings_.filter, *record.header.detector);
     frame.spots.reserve(result.components.size());
     for (const Component& component : result.components) {
@@ -108,6 +120,7 @@ class Worker {
   StageTimes times_;
   std::vector<FrameBuffer> buffers_;
   std::vector<ProcessedFrame> batch_;
+  std::vector<std::vector<Run>> runs_;  ///< Of the batch's frames that may be joined.
 
   // The frames of the batch that wait for the engine, which takes only like frames together.
   std::vector<EncodedFrame> group_;
