@@ -23,8 +23,12 @@ target_compile_definitions(braggart_tests PRIVATE BRAGGART_DEFAULT_DATA="${PROJE
 target_compile_options(braggart_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # A process a suite, so that the suites run side by side and each starts CUDA only once.
-foreach(suite ByteOffset Threshold Label Pipeline RealData)
-  add_test(NAME ${suite} COMMAND braggart_tests --gtest_filter=On/${suite}.* --gtest_brief=1)
+if(BRAGGART_SANITIZE)
+  # These take minutes under ASan. The other suites still cover the narrow instruction sets.
+  set(left_out -On/RealData.*/scalar:On/RealData.*/sse4)
+endif()
+foreach(suite RealData ByteOffset Threshold Label Pipeline)
+  add_test(NAME ${suite} COMMAND braggart_tests --gtest_filter=On/${suite}.*${left_out} --gtest_brief=1)
   list(APPEND suites On/${suite}.*)
 endforeach()
 list(JOIN suites ":" suites)
