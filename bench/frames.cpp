@@ -40,11 +40,18 @@ Sample tiled(std::string name, const Sample& tile) {
   return sample;
 }
 
-/// Rows move up and come round, gaps and all.
-std::vector<std::int32_t> shifted(const Pixels& pixels, int rows) {
-  std::vector<std::int32_t> result(pixels.values.begin(), pixels.values.end());
-  std::ranges::rotate(result, result.begin() + std::ptrdiff_t{rows} * pixels.shape.width);
-  return result;
+/// The pattern of a sweep's image. Rows move up by a module and come round, gaps and all.
+Pixels pattern(Pixels pixels, int image) {
+  constexpr int module_rows = pilatus_modules.module.height + pilatus_modules.gap.height;
+  std::ranges::rotate(pixels.values, pixels.values.begin() + std::ptrdiff_t{image / 3 % 2} *
+                                                                 module_rows * pixels.shape.width);
+  return pixels;
+}
+
+void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes) {
+  std::ofstream file(path, std::ios::binary);
+  file.exceptions(std::ios::failbit | std::ios::badbit);
+  file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
 }
 
 }  // namespace
@@ -83,8 +90,8 @@ Sample on_high_background(const Sample& t16) {
   return sample;
 }
 
-Sample as_uint16(Sample sample) {
-  constexpr std::int64_t marker = 0xFFFF;
+Sample as_unsigned(Sample sample, PixelType type) {
+  const std::int64_t marker = limits_of(type).high;
   for (std::int64_t& value : sample.pixels.values)
     value = value < 0 ? marker : std::min(value, marker - 1);
   sample.detector.first_marker = marker;
@@ -92,16 +99,26 @@ Sample as_uint16(Sample sample) {
 }
 
 void write_files(const Sample& sample, const std::filesystem::path& folder, int stills, int sweep) {
-  const auto write = [&](std::string_view kind, int index, Oscillation oscillation, int rows) {
-    std::ofstream file(folder / fmt::format("{}_{:03}.cbf", kind, index + 1), std::ios::binary);
-    file.exceptions(std::ios::failbit | std::ios::badbit);
-    file << cbf::format(sample.detector, oscillation, shifted(sample.pixels, rows));
+  const auto write = [&](std::string_view kind, int index, Oscillation oscillation,
+                         const Pixels& pixels) {
+    const std::string text =
+        cbf::format(sample.detector, oscillation,
+                    std::vector<std::int32_t>(pixels.values.begin(), pixels.values.end()));
+    write_file(folder / fmt::format("{}_{:03}.cbf", kind, index + 1),
+               std::as_bytes(std::span(text)));
   };
-  for (int i = 0; i < stills; ++i) write("still", i, {}, 0);
-  constexpr int module_rows = pilatus_modules.module.height + pilatus_modules.gap.height;
+  for (int i = 0; i < stills; ++i) write("still", i, {}, sample.pixels);
   for (int i = 0; i < sweep; ++i)
     write("sweep", i, {.start = 360.0 * i / sweep, .width = 360.0 / sweep},
-          i / 3 % 2 * module_rows);
+          pattern(sample.pixels, i));
+}
+
+void write_chunks(const Sample& sample, const std::filesystem::path& folder) {
+  const Pixels pixels = as_unsigned(sample, PixelType::uint16).pixels;
+  for (const int i : {0, 1})
+    write_file(
+        folder / fmt::format("{}.chunk", i),
+        test::encode(pattern(pixels, 3 * i), PixelType::uint16, Codec::bitshuffle_lz4).bytes);
 }
 
 }  // namespace braggart::bench

@@ -23,10 +23,13 @@ Sample t16(const Sample& h16);
 Sample on_high_background(const Sample& t16);
 
 /// Masked pixels become all ones, and counts stop one below that.
-Sample as_uint16(Sample sample);
+Sample as_unsigned(Sample sample, PixelType type);
 
 /// Writes still_###.cbf, which are copies, and one whole turn of sweep_###.cbf, in which the
 /// pattern moves on every third image so that its spots have ends.
 void write_files(const Sample& sample, const std::filesystem::path& folder, int stills, int sweep);
+
+/// Writes the two patterns of that sweep as 16-bit bitshuffle-LZ4, in 0.chunk and 1.chunk.
+void write_chunks(const Sample& sample, const std::filesystem::path& folder);
 
 }  // namespace braggart::bench

@@ -5,6 +5,7 @@
 
 #include "frames.hpp"
 #include "limits.hpp"
+#include "pipeline.hpp"
 #include "pipeline/devices.hpp"
 #include "stages.hpp"
 
@@ -13,11 +14,15 @@ namespace {
 
 struct Options {
   std::string data;
-  std::string device;
+  Execution execution;
   std::vector<std::string> frames;
   std::string folder;
   int stills = 0;
   int sweep = 0;
+  std::vector<int> batches{0};
+  std::vector<int> bits{16, 32};
+  bool chunks = false;
+  bool pipeline = false;
 };
 
 Sample sample_named(const std::string& name, const std::filesystem::path& images) {
@@ -52,19 +57,27 @@ Machine measure_limits(Engine& engine, bool is_gpu) {
 void run(const Options& options) {
   const std::filesystem::path images = std::filesystem::path(options.data) / "images";
   if (!options.folder.empty()) {
-    write_files(sample_named(options.frames.at(0), images), options.folder, options.stills,
-                options.sweep);
+    const Sample sample = sample_named(options.frames.at(0), images);
+    write_files(sample, options.folder, options.stills, options.sweep);
+    if (options.chunks) write_chunks(sample, options.folder);
     return;
   }
-  const Devices devices({.device = options.device}, 1);
+  const Devices devices(options.execution, 1);
   const std::unique_ptr<Engine> engine = devices.make_engine(0);
   fmt::print("{}\n", devices.description());
-  const Machine machine = measure_limits(*engine, options.device.starts_with("cuda"));
-  print_heading();
+  const Machine machine = measure_limits(*engine, options.execution.device.starts_with("cuda"));
+  (options.pipeline ? print_pipeline_heading : print_heading)();
   for (const std::string& name : options.frames) {
     const Sample sample = sample_named(name, images);
-    if (name != "P6") time_stages(machine, as_uint16(sample), PixelType::uint16);
-    time_stages(machine, sample, PixelType::int32);
+    for (const int bits : options.bits) {
+      const PixelType type = bits == 16 ? PixelType::uint16 : PixelType::uint32;
+      if (options.pipeline) {
+        time_pipeline(machine, options.execution, options.batches, as_unsigned(sample, type), type);
+      } else if (name != "P6") {
+        time_stages(machine, as_unsigned(sample, type), type, Codec::bitshuffle_lz4);
+      }
+    }
+    if (!options.pipeline) time_stages(machine, sample, PixelType::int32, Codec::byte_offset);
   }
 }
 
@@ -73,14 +86,20 @@ void run(const Options& options) {
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> all{"P6", "E16", "T16", "H16", "B16", "T16+20000"};
-  braggart::bench::Options options{.device = "cpu", .frames = all};
+  braggart::bench::Options options{.execution = {.device = "cpu"}, .frames = all};
   CLI::App program("Times each stage, or writes frames for bench/run.py.");
   program.add_option("--data", options.data, "The folder of real data")->required();
-  program.add_option("--device", options.device, "As for braggart find");
+  program.add_option("--device", options.execution.device, "As for braggart find");
+  program.add_option("--threads", options.execution.threads, "Likewise");
+  program.add_option("--batch", options.batches, "Likewise; several to compare them");
+  program.add_option("--bits", options.bits, "Of the bitshuffled pixels")
+      ->check(CLI::IsMember({16, 32}));
+  program.add_flag("--pipeline", options.pipeline, "Time all stages together, on a GPU");
   program.add_option("--frames", options.frames, "Which frames")->check(CLI::IsMember(all));
   program.add_option("--write", options.folder, "Write the first of the frames here, as CBF files");
   program.add_option("--stills", options.stills, "How many copies to write");
   program.add_option("--sweep", options.sweep, "How many frames of a sweep to write");
+  program.add_flag("--chunks", options.chunks, "Write it as bitshuffle-LZ4 too");
   CLI11_PARSE(program, argc, argv);
   braggart::bench::run(options);
 } catch (const std::exception& error) {

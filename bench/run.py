@@ -18,6 +18,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import h5py
+import nxmx
+
 ROOT = Path(__file__).resolve().parent.parent
 P6_SPOTS = 1359  # as DIALS finds them with its default settings
 DISTINCT_STILLS = 96  # 600 MB, which is more than a processor's cache holds
@@ -199,8 +202,91 @@ class Bench:
         report("CPU, H16, 1 thread: memory", f"{large.peak_megabytes:.0f} MB", "300")
 
 
+class EigerBench:
+    """A sweep of T16 frames in HDF5, to our own HDF5."""
+
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
+        self.folder = bench.folder / "T16"
+        self.folder.mkdir()
+        subprocess.run(
+            [*bench.stages, "--frames", "T16", "--write", str(self.folder), "--chunks"], check=True
+        )
+        nxmx.write_data(self.folder)
+        self.master = str(nxmx.write_master(self.folder, 24000, 0.015))
+        # The pattern repeats every six images, so the counts of two short runs give all.
+        self.base, more = (
+            spots_in(bench.find(self.master, frames, "--device", "cpu").output)
+            for frames in (6, 12)
+        )
+        self.step = more - self.base
+
+    def spots(self, frames: int) -> int:
+        return self.base + self.step * (frames - 6) // 6
+
+    def seconds(self, frames: int, *options: object, cores: int | None = None) -> float:
+        usage = self.bench.find(self.master, frames, *options, "-o", "spots.h5", cores=cores)
+        with h5py.File(self.bench.folder / "spots.h5") as file:
+            check(len(file["spots/x"]), self.spots(frames))
+        (self.bench.folder / "spots.h5").unlink()
+        return usage.seconds
+
+    def gpu(self) -> None:
+        few, many = 2400, 24000
+        whole_runs = []
+
+        def seconds_for(frames: int) -> float:
+            whole_runs.append(self.seconds(frames, "--device", "cuda"))
+            return whole_runs[-1]
+
+        rate = 1 / each_further_frame(seconds_for, few, many)
+        figure = f"{rate:.0f} frames/s; {many} frames in {statistics.median(whole_runs[::2]):.2f} s"
+        report("GPU, T16 sweep -o spots.h5", figure, "4000")
+
+    def cpu_seconds(self, threads: int) -> float:
+        options = ["--device", "cpu", "--threads", threads]
+        return each_further_frame(
+            lambda frames: self.seconds(frames, *options, cores=threads), 6 * threads, 66 * threads
+        )
+
+    def dials_seconds(self) -> float:
+        def seconds_for(frames: int) -> float:
+            measure(["dials.import", nxmx.write_master(self.folder, frames, 0.015)], self.folder)
+            usage = measure(["dials.find_spots", "imported.expt", "nproc=1"], self.folder, cores=1)
+            check(spots_in(usage.output), self.spots(frames))
+            return usage.seconds
+
+        return each_further_frame(seconds_for, 6, 18)
+
+    def cpu(self) -> None:
+        one = self.cpu_seconds(1)
+        report("CPU, T16 sweep, 1 thread", f"{1e3 * one:.1f} ms a frame")
+        if shutil.which("dials.find_spots"):
+            dials = self.dials_seconds()
+            report(
+                "dials.find_spots, T16 sweep, 1 core",
+                f"{1e3 * dials:.0f} ms a frame: {dials / one:.1f} times ours",
+                "20 times",
+            )
+        for threads in (2, 4, 8, 16):
+            if threads <= len(os.sched_getaffinity(0)):
+                seconds = self.cpu_seconds(threads)
+                report(
+                    f"CPU, T16 sweep, {threads} threads",
+                    f"{1 / seconds:.0f} frames/s: {one / seconds:.2f} times one",
+                )
+
+
 def main() -> None:
-    parts = ["gpu-stages", "gpu-command", "cpu-stages", "cpu-command"]
+    parts = [
+        "gpu-stages",
+        "gpu-pipeline",
+        "gpu-hdf5",
+        "gpu-cbf",
+        "cpu-stages",
+        "cpu-hdf5",
+        "cpu-cbf",
+    ]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
@@ -209,7 +295,7 @@ def main() -> None:
         type=Path,
         default=os.environ.get("BRAGGART_TEST_DATA", ROOT.parent / "shared/data"),
     )
-    parser.add_argument("--scratch", default="/dev/shm", help="for 4 GB of frames and tables")
+    parser.add_argument("--scratch", default="/dev/shm", help="for 6 GB of frames and tables")
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
@@ -222,14 +308,21 @@ def main() -> None:
             subprocess.run([*bench.stages, "--device", "cuda:0"], check=True)
         if "cpu-stages" in chosen:
             subprocess.run([*bench.stages, "--device", "cpu", "--frames", "P6", "T16"], check=True)
-        if not any(part.endswith("command") for part in chosen):
-            return
-        stills = bench.write("P6", "still", DISTINCT_STILLS, 12000)
-        report("whole command", "", "target; baseline")
-        if "gpu-command" in chosen:
-            bench.gpu(stills)
-        if "cpu-command" in chosen:
-            bench.cpu(stills)
+        if "gpu-pipeline" in chosen:
+            options = ["--device", "cuda:0", "--pipeline", "--frames", "E16", "T16", "H16"]
+            subprocess.run([*bench.stages, *options], check=True)
+        if any(part.endswith("hdf5") for part in chosen):
+            eiger = EigerBench(bench)
+            if "gpu-hdf5" in chosen:
+                eiger.gpu()
+            if "cpu-hdf5" in chosen:
+                eiger.cpu()
+        if any(part.endswith("cbf") for part in chosen):
+            stills = bench.write("P6", "still", DISTINCT_STILLS, 12000)
+            if "gpu-cbf" in chosen:
+                bench.gpu(stills)
+            if "cpu-cbf" in chosen:
+                bench.cpu(stills)
 
 
 if __name__ == "__main__":

@@ -20,8 +20,11 @@ struct Goal {
 };
 
 constexpr auto goals = std::to_array<Goal>({
-    {"decode", "P6", 32, "Jungfraujoch 235", "22"},
-    {"decode", "T16", 32, "Jungfraujoch 490", "55"},
+    {"decode byte_offset", "P6", 32, "Jungfraujoch 235", "22"},
+    {"decode byte_offset", "T16", 32, "Jungfraujoch 490", "55"},
+    {"decode bitshuffle_lz4", "E16", 16, "nvCOMP, LZ4 alone, 51", "51"},
+    {"decode bitshuffle_lz4", "T16", 16, "nvCOMP, LZ4 alone, 71", "71"},
+    {"decode bitshuffle_lz4", "H16", 16, "nvCOMP, LZ4 alone, 64", "64"},
     {"dispersion", "T16", 16, "FFS 548", "45"},
     {"dispersion", "T16", 32, "FFS 537", "55"},
     {"dispersion_extended", "T16", 16, "FFS 1845", "50"},
@@ -34,35 +37,35 @@ constexpr auto goals = std::to_array<Goal>({
     {"dispersion_extended", "T16+20000", 0, "", "2 x T16"},
 });
 
-constexpr std::string_view row_format = "{:<26} {:<10} {:>4} {:>8} {:>9} {:>8} {:>8}  {}\n";
+constexpr std::string_view row_format = "{:<26} {:<10} {:>6} {:>8} {:>9} {:>8} {:>8}  {}\n";
 
 class Table {
  public:
   Table(const Machine& machine, const Sample& sample, PixelType type)
-      : has_goals_(machine.is_gpu), frame_(sample.name), bits_(8 * size_of(type)) {}
+      : has_goals_(machine.is_gpu), frame_(sample.name), type_(type) {}
 
   void row(std::string_view stage, const std::string& count, double seconds, double limit) const {
     const auto* goal = std::ranges::find_if(goals, [&](const Goal& entry) {
       return has_goals_ && entry.stage == stage && entry.frame == frame_ &&
-             (entry.bits == bits_ || entry.bits == 0);
+             (entry.bits == 8 * size_of(type_) || entry.bits == 0);
     });
     const Goal shown = goal == goals.end() ? Goal{} : *goal;
     const auto micro = [](double time) { return fmt::format("{:.1f}", 1e6 * time); };
-    fmt::print(row_format, stage, frame_, bits_, count, micro(seconds), micro(limit), shown.target,
-               shown.baseline);
+    fmt::print(row_format, stage, frame_, name_of(type_), count, micro(seconds), micro(limit),
+               shown.target, shown.baseline);
     std::ignore = std::fflush(stdout);
   }
 
  private:
   bool has_goals_;
   std::string_view frame_;
-  std::size_t bits_;
+  PixelType type_;
 };
 
 /// Copies of a frame in the engine's own memory. Together they are far larger than any cache.
 class Copies {
  public:
-  Copies(const test::OwnedFrame& frame, Engine& engine) : engine_(engine) {
+  Copies(const OwnedFrame& frame, Engine& engine) : engine_(engine) {
     constexpr int count = 16;
     for (int i = 0; i < count; ++i) {
       const std::span<std::byte> bytes =
@@ -100,12 +103,12 @@ class Copies {
 }  // namespace
 
 void print_heading() {
-  fmt::print(row_format, "stage", "frame", "bits", "found", "us", "limit", "target", "baseline");
+  fmt::print(row_format, "stage", "frame", "type", "found", "us", "limit", "target", "baseline");
 }
 
-void time_stages(const Machine& machine, const Sample& sample, PixelType type) {
-  const test::OwnedFrame plain = test::encode(sample.pixels, type);
-  const test::OwnedFrame packed = test::encode(sample.pixels, type, Codec::byte_offset);
+void time_stages(const Machine& machine, const Sample& sample, PixelType type, Codec codec) {
+  const OwnedFrame plain = test::encode(sample.pixels, type);
+  const OwnedFrame packed = test::encode(sample.pixels, type, codec);
   const Copies copies(packed, machine.engine);
   const Table table(machine, sample, type);
   const auto packed_bytes = static_cast<double>(packed.bytes.size());
@@ -118,9 +121,10 @@ void time_stages(const Machine& machine, const Sample& sample, PixelType type) {
     const FrameResult expected =
         cpu::make_engine(cpu::Simd::scalar)->find(std::array{plain.view()}, plan, ignored).front();
     const StageTimes times = copies.time(plan, expected, machine.is_gpu ? 9 : 3);
-    if (algorithm == Algorithm::dispersion && type == PixelType::int32) {
+    if (algorithm == Algorithm::dispersion) {
       if (machine.is_gpu) table.row("upload", "", times.upload, packed_bytes / machine.upload);
-      table.row("decode", "", times.decode, (packed_bytes + plain_bytes) / machine.memory_read);
+      table.row(fmt::format("decode {}", name_of(codec)), "", times.decode,
+                (packed_bytes + plain_bytes) / machine.memory_read);
     }
     const std::string name(name_of(algorithm));
     table.row(name, std::to_string(expected.pixels.strong), times.threshold,

@@ -19,6 +19,6 @@ struct Machine {
 void print_heading();
 
 /// Checks the engine's answers for a frame, then times and prints its stages.
-void time_stages(const Machine& machine, const Sample& sample, PixelType type);
+void time_stages(const Machine& machine, const Sample& sample, PixelType type, Codec codec);
 
 }  // namespace braggart::bench

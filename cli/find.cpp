@@ -44,10 +44,11 @@ void check_outputs(const FindOptions& options) {
   for (const std::string& output : options.outputs) {
     std::error_code absent;
     const auto is_output = [&](const std::string& input) {
-      return fs::equivalent(output, input, absent);
+      return fs::equivalent(output, input, absent) ||
+             fs::equivalent(output, input.substr(0, input.rfind("::")), absent);
     };
-    if (fs::exists(output, absent) &&
-        (is_output(options.mask) || std::ranges::any_of(options.inputs, is_output))) {
+    if (fs::exists(output, absent) && (is_output(options.mask) || is_output(options.geometry) ||
+                                       std::ranges::any_of(options.inputs, is_output))) {
       throw SettingError(fmt::format("{} is an input, and cannot be an output too", output));
     }
     const fs::path path = fs::weakly_canonical(fs::absolute(output), absent);
@@ -63,11 +64,15 @@ Status run(FindOptions& options) {
   options.execution.stop = catch_interrupts();
   std::vector<std::unique_ptr<Sink>> writers;
   writers.reserve(options.outputs.size() + 1);
-  for (const std::string& output : options.outputs) writers.push_back(open_writer(output));
+  for (const std::string& output : options.outputs)
+    writers.push_back(open_writer(output, options.writer));
   if (options.json) writers.push_back(std::make_unique<JsonPrinter>());
   const std::unique_ptr<Source> source = open_source(options.inputs, options.source);
   if (!options.mask.empty())
     options.settings.mask = std::make_shared<Mask>(read_mask(options.mask));
+  if (!options.geometry.empty())
+    options.settings.calibration =
+        std::make_shared<Calibration>(read_calibration(options.geometry));
 
   Console console(source->size(), !options.json || isatty(STDOUT_FILENO) == 0);
   FirstDetector first;

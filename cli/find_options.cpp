@@ -8,11 +8,23 @@
 #include <cmath>
 #include <functional>
 #include <optional>
+#include <sstream>
 
 #include "braggart/error.hpp"
 
 namespace braggart::cli {
 namespace {
+
+/// Nothing unless the word is numbers, with commas or spaces between them.
+std::optional<std::vector<double>> numbers_in(std::string word) {
+  std::ranges::replace(word, ',', ' ');
+  std::istringstream text(word + ' ');
+  std::vector<double> numbers;
+  for (double number = 0; !(text >> std::ws).eof(); numbers.push_back(number)) {
+    if (!(text >> number) || text.peek() != ' ') return std::nullopt;
+  }
+  return numbers;
+}
 
 /// Adds options under one heading of the help.
 class Group {
@@ -38,6 +50,19 @@ class Group {
       function(values[0], values[1]);
     };
     call<std::array<double, 2>>(name, placeholder, help, both)->delimiter(',');
+  }
+
+  /// A list of numbers each time the option is given. See join_lists().
+  void lists(const std::string& name, const std::string& placeholder, const std::string& help,
+             const std::function<void(const std::vector<double>&)>& function) {
+    const auto each = [name, function](const std::vector<std::string>& words) {
+      for (const std::string& word : words) {
+        const std::optional<std::vector<double>> numbers = numbers_in(word);
+        if (!numbers) throw SettingError(fmt::format("{} takes numbers, not '{}'", name, word));
+        function(*numbers);
+      }
+    };
+    call<std::vector<std::string>>(name, placeholder, help, each)->allow_extra_args(false);
   }
 
   /// A flag that gives `target` this value.
@@ -104,13 +129,19 @@ Algorithm algorithm_named(const std::string& name) {
 void add_input_and_output(Group group, FindOptions& options) {
   group
       .value("-o,--output", "FILE", options.outputs,
-             "Spots (.csv) or per-frame records (.jsonl); repeatable")
+             ".csv, .jsonl, .h5, .refl, .cxi or SPOT.XDS; repeatable")
       ->allow_extra_args(false);
+  group.flag("--no-shoeboxes", options.writer.shoeboxes, "Leave the pixels out of a .refl file",
+             false);
   group.flag("--json", options.json, "Per-frame records on standard output");
   group.flag("--timings", options.timings, "The time in each stage, on standard error");
   group.call<std::string>("--images", "A:B", "Only these image numbers, both included",
                           [&](const std::string& text) { parse_images(text, options.source); });
   group.flag("--verify", options.source.verify, "Check each CBF's Content-MD5");
+  group.value("--channel", "NAME", options.source.channel,
+              "Of a detector with several; a name or a number (1)");
+  group.value("--counts-per-photon", "C", options.source.counts_per_photon,
+              "Divides float frames before they are rounded (1)");
 }
 
 void add_thresholds(Group group, Settings& settings) {
@@ -147,16 +178,50 @@ void add_spots(Group group, Settings& settings) {
               "From the peak to the centroid (2); 0 for any");
 }
 
+void add_shapes(Group& group, MaskShapes& shapes) {
+  using Numbers = std::vector<double>;
+  const auto demand = [](bool condition, const char* usage) {
+    if (!condition) throw SettingError(usage);
+  };
+  group.lists(
+      "--mask-circle", "X Y R", "In pixels; repeatable", [&shapes, demand](const Numbers& numbers) {
+        demand(numbers.size() == 3, "--mask-circle takes three numbers: X Y R");
+        shapes.circles.push_back({.centre = {numbers[0], numbers[1]}, .radius = numbers[2]});
+      });
+  group.lists(
+      "--mask-rectangle", "X0 X1 Y0 Y1", "Upper ends are excluded; repeatable",
+      [&shapes, demand](const Numbers& numbers) {
+        const auto is_whole = [](double number) {
+          return std::abs(number) < 1e9 && number == std::floor(number);
+        };
+        demand(numbers.size() == 4 && std::ranges::all_of(numbers, is_whole),
+               "--mask-rectangle takes four whole numbers: X0 X1 Y0 Y1");
+        const auto edge = [&](std::size_t i) { return static_cast<int>(numbers[i]); };
+        shapes.rectangles.push_back({.x0 = edge(0), .y0 = edge(2), .x1 = edge(1), .y1 = edge(3)});
+      });
+  group.lists("--mask-polygon", "X Y X Y X Y...", "Its corners; repeatable",
+              [&shapes, demand](const Numbers& numbers) {
+                demand(numbers.size() % 2 == 0,
+                       "--mask-polygon takes two numbers a corner: X Y X Y X Y...");
+                Polygon& corners = shapes.polygons.emplace_back();
+                for (std::size_t i = 0; i < numbers.size(); i += 2)
+                  corners.push_back({numbers[i], numbers[i + 1]});
+              });
+}
+
 void add_masks(Group group, FindOptions& options) {
   Settings& settings = options.settings;
-  group.value("--mask", "FILE", options.mask, "An image or .npy file; non-zero is masked");
+  group.value("--mask", "FILE", options.mask, "A file of one frame; non-zero is masked");
+  add_shapes(group, settings.mask_shapes);
   group.value("--d-min", "A", settings.d_min, "Mask finer resolutions");
   group.value("--d-max", "A", settings.d_max, "Mask coarser resolutions");
   group.pair("--trusted-range", "LO HI", "In place of the file's; both ends included",
              [&](double low, double high) { settings.trusted_range = range_between(low, high); });
 }
 
-void add_geometry(Group group, Geometry& geometry) {
+void add_geometry(Group group, FindOptions& options) {
+  Geometry& geometry = options.settings.geometry;
+  group.value("--geometry", "FILE", options.geometry, "A DIALS .expt or a pyFAI .poni file");
   group.value("--wavelength", "A", geometry.wavelength, "In Angstrom");
   group.value("--distance", "MM", geometry.distance, "From the sample to the detector's plane");
   group.pair("--beam", "X Y", "In pixels, from the outer corner of the first",
@@ -175,15 +240,31 @@ void add_execution(Group group, Execution& execution) {
 
 }  // namespace
 
+std::vector<std::string> join_lists(std::span<char* const> words) {
+  std::vector<std::string> joined;
+  bool in_list = false;
+  for (const std::string word : words) {
+    if (in_list && numbers_in(word)) {
+      joined.back() += (joined.back().find('=') == std::string::npos ? '=' : ',') + word;
+    } else {
+      in_list = word.starts_with("--mask-");
+      joined.push_back(word);
+    }
+  }
+  return joined;
+}
+
 void add_options(CLI::App& parser, FindOptions& options) {
-  parser.add_option("INPUT", options.inputs, "Files, folders or templates (x_####.cbf)")
+  parser
+      .add_option("INPUT", options.inputs,
+                  "Files, folders, templates (x_####.cbf) or data sets (x.h5::/path)")
       ->required()
       ->option_text("...");
   add_input_and_output({parser, "Input and output"}, options);
   add_thresholds({parser, "Thresholds"}, options.settings);
   add_spots({parser, "Spots"}, options.settings);
   add_masks({parser, "Masks"}, options);
-  add_geometry({parser, "Geometry, in place of the file's"}, options.settings.geometry);
+  add_geometry({parser, "Geometry, in place of the file's"}, options);
   add_execution({parser, "Running"}, options.execution);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,12 +14,18 @@ struct FindOptions {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::string mask;
+  std::string geometry;
   bool json = false;
   bool timings = false;
   SourceOptions source;
+  WriterOptions writer;
   Settings settings;
   Execution execution;
 };
+
+/// Makes one word of each --mask-* option and the numbers after it. CLI11 cannot tell where a list
+/// of any length ends and an input begins.
+std::vector<std::string> join_lists(std::span<char* const> words);
 
 void add_options(CLI::App& parser, FindOptions& options);
 

@@ -59,18 +59,25 @@ Json describe_panels(const Detector& detector) {
 Json describe_frames(const Source& source, const Frame& frame) {
   constexpr std::array sensors{"unknown", "Si", "CdTe", "CCD"};
   const Detector& detector = *frame.header.detector;
+  const auto stored_or = [](std::string_view stored, std::string_view given) {
+    return stored.empty() ? given : stored;
+  };
   const Oscillation& oscillation = frame.header.oscillation;
   return {{"format", frame.header.format},
-          {"codec", name_of(frame.data.codec)},
+          {"codec", stored_or(frame.header.stored_codec, name_of(frame.data.codec))},
           {"width", detector.shape.width},
           {"height", detector.shape.height},
           {"frames", source.size()},
           {"images", {source.name(0).image, source.name(source.size() - 1).image}},
-          {"pixel_type", name_of(frame.data.type)},
+          {"pixel_type", stored_or(frame.header.stored_type, name_of(frame.data.type))},
           {"trusted_range", {detector.trusted_range.low, detector.trusted_range.high}},
           {"gain", detector.gain.value_or(1)},
+          {"pedestal", detector.pedestal},
           {"detector", detector.name.empty() ? Json() : Json(detector.name)},
           {"module_gaps", detector.gaps.size()},
+          {"pixels_in_mask", detector.mask ? std::ssize(detector.mask->masked) -
+                                                 std::ranges::count(detector.mask->masked, 0)
+                                           : 0},
           {"sensor", sensors.at(static_cast<std::size_t>(detector.sensor.kind))},
           {"sensor_thickness_mm", detector.sensor.thickness},
           {"wavelength_A", json_of(detector.geometry.wavelength)},
@@ -89,6 +96,8 @@ Json describe_input(const std::vector<std::string>& inputs) {
     FrameBuffer buffer;
     const Frame frame = source->read(0, buffer);
     for (const std::string& warning : frame.header.warnings) complain("warning: " + warning);
+    for (const std::string& warning : frame.header.geometry_warnings)
+      complain("warning: " + warning);
     return describe_frames(*source, frame);
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", source->name(0).file, error.what()));
@@ -126,7 +135,9 @@ Command add_info(CLI::App& program) {
   CLI::App* parser =
       program.add_subcommand("info", "Describe an input or, with none, this machine");
   const auto options = std::make_shared<InfoOptions>();
-  parser->add_option("INPUT", options->inputs, "Files, folders or templates (x_####.cbf)")
+  parser
+      ->add_option("INPUT", options->inputs,
+                   "Files, folders, templates (x_####.cbf) or data sets (x.h5::/path)")
       ->option_text("...");
   parser->add_flag("--json", options->json, "As one line of JSON");
   return {.parser = parser, .run = [options] { return run(*options); }};

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <csignal>
 #include <new>
 #include <tuple>
@@ -5,6 +6,7 @@
 #include "braggart/error.hpp"
 #include "braggart/system.hpp"
 #include "commands.hpp"
+#include "find_options.hpp"
 #include "terminal.hpp"
 
 namespace braggart::cli {
@@ -17,7 +19,9 @@ Status run(int argc, char** argv) {
   program.get_formatter()->column_width(32);
   const auto commands = {add_find(program), add_info(program), add_simulate(program)};
   try {
-    program.parse(argc, argv);
+    std::vector<std::string> words = join_lists(std::span(argv, argc).subspan(1));
+    std::ranges::reverse(words);  // as CLI11 wants them
+    program.parse(words);
   } catch (const CLI::Success& request) {
     program.exit(request);
     return Status::done;

@@ -12,13 +12,14 @@ function(add_part name)
 endfunction()
 
 add_part(core
-  SOURCES attenuation.cpp bitmap.cpp byte_offset.cpp cbf.cpp detector.cpp dispersion.cpp engine.cpp
-          frame.cpp image.cpp layout.cpp plan.cpp scattering.cpp settings.cpp spot.cpp
-          static_mask.cpp text.cpp
+  SOURCES attenuation.cpp bitmap.cpp bitshuffle.cpp byte_offset.cpp calibration.cpp cbf.cpp
+          descriptor.cpp detector.cpp dispersion.cpp engine.cpp frame.cpp image.cpp layout.cpp
+          mask_shapes.cpp plan.cpp scattering.cpp settings.cpp spot.cpp static_mask.cpp text.cpp
   USES ${MD_LIBRARY} resolv)
 
 add_part(cpu
-  SOURCES byte_offset.cpp decode.cpp engine.cpp judge.cpp label.cpp runs.cpp screen.cpp simd.cpp threshold.cpp
+  SOURCES bitshuffle.cpp byte_offset.cpp decode.cpp engine.cpp judge.cpp label.cpp lz4.cpp runs.cpp
+          screen.cpp simd.cpp threshold.cpp unshuffle.cpp
   USES braggart_core hwy::hwy)
 # Only the instruction sets that cpu/simd.hpp names.
 target_compile_definitions(braggart_cpu PRIVATE HWY_COMPILE_ALL_ATTAINABLE
@@ -26,8 +27,8 @@ target_compile_definitions(braggart_cpu PRIVATE HWY_COMPILE_ALL_ATTAINABLE
 
 if(BRAGGART_HAS_CUDA)
   add_part(cuda
-    SOURCES byte_offset.cu decode.cpp engine.cpp gpus.cpp judge.cu label.cu runtime.cpp screen.cu
-            threshold.cu
+    SOURCES bitshuffle.cu byte_offset.cu decode.cpp engine.cpp gpus.cpp judge.cu label.cu
+            runtime.cpp screen.cu threshold.cu values.cu
     USES braggart_core CUDA::cudart_static)
   string(REGEX MATCHALL "[0-9]+" architectures "${CMAKE_CUDA_ARCHITECTURES}")
   list(SORT architectures COMPARE NATURAL)
@@ -38,16 +39,30 @@ else()
   add_part(cuda SOURCES absent.cpp USES braggart_core)
 endif()
 
+add_part(hdf5
+  SOURCES driver.cpp handle.cpp node.cpp
+  USES braggart_core)
+target_link_libraries(braggart_hdf5 PUBLIC PkgConfig::HDF5)
+
 add_part(read
-  SOURCES cbf.cpp cbf_mini_header.cpp cbf_section.cpp cbf_tables.cpp cif.cpp cif_parser.cpp
-          file_list.cpp input_file.cpp mask.cpp npy.cpp source.cpp
-  USES braggart_core braggart_cpu ZLIB::ZLIB BZip2::BZip2)
+  SOURCES any_file.cpp calibration.cpp cbf.cpp cbf_mini_header.cpp cbf_section.cpp cbf_tables.cpp
+          cif.cpp cif_parser.cpp elements.cpp expt.cpp expt_list.cpp file_list.cpp hdf5_filters.cpp
+          hdf5_planes.cpp hdf5_reader.cpp hdf5_virtual.cpp input_file.cpp mask.cpp nexus.cpp npy.cpp
+          nxmx.cpp nxmx_frames.cpp nxmx_geometry.cpp nxmx_header.cpp poni.cpp smv.cpp source.cpp
+          tiff.cpp
+  USES braggart_core braggart_cpu braggart_hdf5 ZLIB::ZLIB BZip2::BZip2 PkgConfig::ZSTD
+       PkgConfig::TIFF nlohmann_json::nlohmann_json)
 target_include_directories(braggart_read SYSTEM PRIVATE ${GEMMI_INCLUDE_DIR})
 set_source_files_properties(read/cif_parser.cpp PROPERTIES COMPILE_OPTIONS -std=c++17)
 
 add_part(write
-  SOURCES cbf.cpp frame_json.cpp output_file.cpp spot_csv.cpp text_queue.cpp writers.cpp
-  USES braggart_core nlohmann_json::nlohmann_json Threads::Threads)
+  SOURCES cbf.cpp crystfel_geometry.cpp cxi.cpp cxi_frames.cpp frame_json.cpp hdf5_output.cpp
+          ordered_jobs.cpp output_file.cpp refl.cpp refl_columns.cpp results_h5.cpp
+          settings_json.cpp spot_csv.cpp spot_table.cpp spot_xds.cpp writers.cpp
+  USES braggart_core braggart_cpu braggart_hdf5 nlohmann_json::nlohmann_json PkgConfig::DEFLATE
+       Threads::Threads)
+target_include_directories(braggart_write SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
+target_compile_definitions(braggart_write PRIVATE BRAGGART_VERSION="${PROJECT_VERSION}" MSGPACK_NO_BOOST)
 
 add_part(analysis
   SOURCES advice.cpp filter.cpp joiner.cpp links.cpp spots.cpp sweep.cpp
@@ -62,7 +77,7 @@ add_part(pipeline
   USES braggart_core braggart_cpu braggart_cuda braggart_analysis Threads::Threads)
 target_compile_definitions(braggart_pipeline PRIVATE BRAGGART_VERSION="${PROJECT_VERSION}")
 
-set(parts pipeline simulate analysis write read cuda cpu core)
+set(parts pipeline simulate analysis write read hdf5 cuda cpu core)
 list(TRANSFORM parts PREPEND braggart_)
 
 # The public API alone.

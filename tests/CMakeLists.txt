@@ -1,23 +1,26 @@
-add_library(braggart_reference STATIC support/frames.cpp support/reference.cpp)
+pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
+add_library(braggart_reference STATIC support/frames.cpp support/reference.cpp support/reference_chunk.cpp)
 target_include_directories(braggart_reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(braggart_reference PUBLIC braggart_internals)
+target_link_libraries(braggart_reference PUBLIC braggart_internals PkgConfig::LZ4)
 
 add_executable(braggart_reference_threshold peers/reference_threshold.cpp)
 target_link_libraries(braggart_reference_threshold PRIVATE braggart_reference)
 
-add_library(braggart_fuzz_cbf_entry OBJECT fuzz/cbf.cpp)
-target_link_libraries(braggart_fuzz_cbf_entry PUBLIC braggart_reference)
-if(BRAGGART_FUZZ)
-  add_executable(braggart_fuzz_cbf)
-  target_link_libraries(braggart_fuzz_cbf PRIVATE braggart_fuzz_cbf_entry)
-  target_link_options(braggart_fuzz_cbf PRIVATE -fsanitize=fuzzer)
-endif()
+foreach(target cbf chunk)
+  add_library(braggart_fuzz_${target}_entry OBJECT fuzz/${target}.cpp)
+  target_link_libraries(braggart_fuzz_${target}_entry PUBLIC braggart_reference)
+  if(BRAGGART_FUZZ)
+    add_executable(braggart_fuzz_${target})
+    target_link_libraries(braggart_fuzz_${target} PRIVATE braggart_fuzz_${target}_entry)
+    target_link_options(braggart_fuzz_${target} PRIVATE -fsanitize=fuzzer)
+  endif()
+endforeach()
 
 find_package(GTest REQUIRED)
 add_executable(braggart_tests
   support/backends.cpp support/runs.cpp
-  byte_offset_test.cpp geometry_test.cpp label_test.cpp pipeline_test.cpp real_data_test.cpp
-  threshold_test.cpp)
+  bitshuffle_test.cpp byte_offset_test.cpp chunk_file_test.cpp geometry_test.cpp label_test.cpp
+  pipeline_test.cpp real_data_test.cpp threshold_test.cpp)
 target_link_libraries(braggart_tests PRIVATE braggart_reference GTest::gtest_main nlohmann_json::nlohmann_json ${MD_LIBRARY})
 target_compile_definitions(braggart_tests PRIVATE BRAGGART_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 target_compile_options(braggart_tests PRIVATE $<$<CONFIG:Release>:-O1>)
@@ -27,7 +30,7 @@ if(BRAGGART_SANITIZE)
   # These take minutes under ASan. The other suites still cover the narrow instruction sets.
   set(left_out -On/RealData.*/scalar:On/RealData.*/sse4)
 endif()
-foreach(suite RealData ByteOffset Threshold Label Pipeline)
+foreach(suite RealData Bitshuffle ByteOffset Threshold Label Pipeline)
   add_test(NAME ${suite} COMMAND braggart_tests --gtest_filter=On/${suite}.*${left_out} --gtest_brief=1)
   list(APPEND suites On/${suite}.*)
 endforeach()

@@ -1,4 +1,5 @@
 #include <atomic>
+#include <set>
 
 #include "analysis/joiner.hpp"
 #include "core/detector.hpp"
@@ -89,6 +90,45 @@ TEST_P(Pipeline, SweepEqualsAFloodFillForAnyThreadsAndBatch) {
       for (std::size_t i = 0; i < layers.size(); ++i) EXPECT_EQ(outcome.records.at(i).frame, i);
     }
   }
+}
+
+TEST_P(Pipeline, StrongPixelsAreThoseOfTheirSpots) {
+  struct Needy final : Sink {
+    std::vector<Spot> spots;
+    [[nodiscard]] Needs needs() const override { return {.strong_pixels = true}; }
+    void on_spots(const std::shared_ptr<const SpotList>& list) override {
+      spots.insert(spots.end(), list->spots.begin(), list->spots.end());
+    }
+  } sink;
+  Random random(2);
+  const Shape shape{.width = 90, .height = 70};
+  Detector detector = plain_detector(shape, PixelType::int32);
+  detector.panels = {{{0, 0, 45, 70}}, {{45, 5, 90, 70}}};
+  detector.trusted_range.high = 150;
+  MemorySource source;
+  std::vector<Pixels> frames;
+  for (int frame = 0; frame < 20; ++frame) {
+    random.add_spots(frames.emplace_back(random.poisson(shape, 0.5)), 25, 200);
+    source.add(frames.back(), 0.1).header.detector = std::make_shared<Detector>(detector);
+  }
+  const Settings settings{.keep_saturated = true, .filter = {.max_separation = 0}};
+  braggart::find(source, settings, std::vector<Sink*>{&sink}, with(3, 4));
+  ASSERT_GT(sink.spots.size(), 50);
+  for (Spot& spot : sink.spots) {
+    const Rect& area = detector.panels[spot.panel].area;
+    std::set<std::tuple<std::int64_t, int, int>> places;
+    std::int64_t sum_x = 0;
+    for (const auto& [place, value] : std::exchange(spot.strong_pixels, {})) {
+      EXPECT_EQ(value, std::min<std::int64_t>(
+                           frames.at(place.z - 10)(area.x0 + place.x, area.y0 + place.y), 150));
+      const auto entry = places.emplace(place.z, place.y, place.x).first;
+      EXPECT_EQ(std::next(entry), places.end());
+      sum_x += value * place.x;
+    }
+    EXPECT_EQ(places.size(), spot.pixels);
+    EXPECT_EQ(sum_x, spot.sum_x);
+  }
+  EXPECT_TRUE(same(sink.spots, Outcome(source, settings, with(1)).spots));
 }
 
 TEST_P(Pipeline, EqualMaximaGoToTheFirst) {
@@ -215,7 +255,7 @@ TEST(Joiner, EndlessSpotStopsHoldingBackTheOutput) {
   SpotCounts counts;
   std::vector<std::size_t> released;
   for (std::uint32_t z = 0; z < 8; ++z) {
-    const std::vector<Spot> spots(2, {.pixels = 1});
+    std::vector<Spot> spots(2, {.pixels = 1});
     // The first spot is a hot pixel, and the second lasts one frame.
     const std::vector<Link> links(z == 0 ? 0 : 1, {.earlier = 0, .later = 0});
     released.push_back(joiner.add(spots, links, counts).size());

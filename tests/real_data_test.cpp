@@ -22,16 +22,31 @@ std::string image_path(const json& name) {
   return data_folder() / "images" / name.get<std::string>();
 }
 
+/// The mask of the site, which DIALS has in its class for the beamline.
+std::shared_ptr<const Mask> timepix_cross() {
+  Flags cross({.width = 516, .height = 516});
+  cross.fill({255, 0, 261, 516}, 1);
+  cross.fill({0, 255, 516, 261}, 1);
+  return std::make_shared<Mask>(Mask{.shape = cross.shape, .masked = cross.values});
+}
+
 /// Reads each file once: bzip2 takes longer than all the rest.
 class DataSet final : public Source {
  public:
   explicit DataSet(json description) : expected(std::move(description)) {
     std::vector<std::string> files;
-    for (const json& frame : expected["frames"]) files.push_back(image_path(frame["file"]));
+    for (const json& file : expected["files"]) {
+      if (files.empty() || !has_master()) files.push_back(image_path(file["path"]));
+    }
     files_ = open_source(files);
-    for (std::size_t i = 0; i < files.size(); ++i)
+    for (std::size_t i = 0; i < expected["frames"].size(); ++i)
       frames.push_back(files_->read(i, buffers_.emplace_back()));
   }
+
+  [[nodiscard]] bool has_master() const {
+    return expected["files"][0].value("role", "") == "master";
+  }
+  [[nodiscard]] bool is_cbf() const { return frames[0].data.codec == Codec::byte_offset; }
 
   [[nodiscard]] std::size_t size() const override { return frames.size(); }
   [[nodiscard]] FrameName name(std::size_t index) const override { return files_->name(index); }
@@ -41,6 +56,7 @@ class DataSet final : public Source {
     Settings settings{.algorithm = algorithm};
     if (expected.contains("trusted_range"))
       settings.trusted_range = {expected["trusted_range"][0], expected["trusted_range"][1]};
+    if (expected["name"] == "timepix_smv") settings.mask = timepix_cross();
     return settings;
   }
 
@@ -52,17 +68,16 @@ class DataSet final : public Source {
   std::vector<FrameBuffer> buffers_;
 };
 
-const std::map<std::string, DataSet>& cbf_data_sets() {
+const std::map<std::string, DataSet>& data_sets() {
   static const auto sets = [] {
     std::map<std::string, DataSet> result;
     const json expected = json::parse(read_file(image_path("expected.json")));
     for (const json& set : expected["datasets"]) {
-      if (set["frames"][0]["file"].get<std::string>().find(".cbf") != std::string::npos)
-        result.emplace(set["name"], set);
+      if (!set["name"].get<std::string>().starts_with("stream")) result.emplace(set["name"], set);
     }
     return result;
   }();
-  EXPECT_EQ(sets.size(), 12);
+  EXPECT_EQ(sets.size(), 19);
   return sets;
 }
 
@@ -108,7 +123,7 @@ class RealData : public EveryBackend {
 BRAGGART_ON_EVERY_BACKEND(RealData);
 
 TEST_P(RealData, Pixels) {
-  for (const auto& [name, set] : cbf_data_sets()) {
+  for (const auto& [name, set] : data_sets()) {
     for (std::size_t i = 0; i < set.size(); ++i) {
       const json& expected = set.expected["frames"][i];
       const Pixels pixels = decode(set.frames[i].data);
@@ -120,7 +135,7 @@ TEST_P(RealData, Pixels) {
 }
 
 TEST_P(RealData, StrongPixels) {
-  for (const auto& [name, set] : cbf_data_sets()) {
+  for (const auto& [name, set] : data_sets()) {
     if (set.expected["route"] == "decode") continue;
     for (const Algorithm algorithm : both_algorithms) {
       for (std::size_t i = 0; i < set.size(); ++i) {
@@ -139,7 +154,7 @@ TEST_P(RealData, StrongPixels) {
 }
 
 TEST_P(RealData, Spots) {
-  for (const auto& [name, set] : cbf_data_sets()) {
+  for (const auto& [name, set] : data_sets()) {
     if (set.expected["route"] == "decode") continue;
     for (const Algorithm algorithm : both_algorithms) {
       SCOPED_TRACE(name + " " + std::string(name_of(algorithm)));
@@ -148,7 +163,9 @@ TEST_P(RealData, Spots) {
         expect_counts(outcome.records.at(i).spots,
                       set.expected["frames"][i][name_of(algorithm)]["spots_2d"]);
       }
-      EXPECT_EQ(outcome.warnings, std::vector<std::string>());
+      if (!set.has_master()) {
+        EXPECT_EQ(outcome.warnings, std::vector<std::string>());
+      }
       if (!set.expected.contains("find_spots")) continue;
       const json& expected = set.expected["find_spots"][name_of(algorithm)];
       expect_counts(outcome.summary.spots, expected);
@@ -182,7 +199,7 @@ void expect_near(const std::vector<double>& found, const json& expected) {
 }
 
 TEST_F(RealHeaders, AreReadAsDxtbxReadsThem) {
-  for (const auto& [name, set] : cbf_data_sets()) {
+  for (const auto& [name, set] : data_sets()) {
     if (!set.expected.contains("geometry")) continue;
     SCOPED_TRACE(name);
     const json& expected = set.expected["geometry"];
@@ -199,17 +216,23 @@ TEST_F(RealHeaders, AreReadAsDxtbxReadsThem) {
          {std::pair{"beam_centre_px", geometry.beam}, {"pixel_size_mm", geometry.pixel_size}}) {
       expect_near({pair.value_or(Vec2()).x, pair.value_or(Vec2()).y}, expected[key]);
     }
-    expect_near(
-        {geometry.wavelength.value_or(0), geometry.distance.value_or(0), detector.sensor.thickness},
-        {expected["wavelength_A"], expected["distance_mm"], expected["sensor_thickness_mm"]});
+    expect_near({geometry.wavelength.value_or(0), geometry.distance.value_or(0)},
+                {expected["wavelength_A"], expected["distance_mm"]});
     expect_near({header.oscillation.start, header.oscillation.width}, expected["oscillation_deg"]);
     EXPECT_EQ(set.name(0).image, expected["first_image"]);
-    EXPECT_EQ(json({detector.trusted_range.low, detector.trusted_range.high}),
-              set.expected["mask"]["trusted_range"]);
+    EXPECT_TRUE(header.geometry_warnings.empty());
+    if (header.format == "SMV") continue;  // its sensor is in dxtbx's code, not in the file
+    EXPECT_NEAR(detector.sensor.thickness, expected["sensor_thickness_mm"], 1e-7);
+    // Unlike dxtbx's, our range leaves out the markers and the values that the type lacks.
+    const json& range = set.expected["mask"]["trusted_range"];
+    const std::int64_t lowest = limits_of(set.frames[0].data.type).low;
+    EXPECT_EQ(detector.trusted_range.low, std::max(range[0].get<std::int64_t>(), lowest));
+    EXPECT_EQ(detector.trusted_range.high, std::min(range[1].get<std::int64_t>(),
+                                                    detector.first_marker.value_or(INT64_MAX) - 1));
     json gaps = json::array();
     for (const Rect& gap : detector.gaps) gaps.push_back({gap.x0, gap.y0, gap.x1, gap.y1});
     EXPECT_EQ(gaps, set.expected["mask"]["rectangles"]);
-    EXPECT_TRUE(header.warnings.empty());
+    EXPECT_EQ(header.warnings.empty(), set.is_cbf() || detector.mask);
   }
 }
 

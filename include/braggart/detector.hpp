@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -53,6 +54,7 @@ enum class SensorKind : std::uint8_t { unknown, silicon, cadmium_telluride, ccd 
 struct Sensor {
   SensorKind kind = SensorKind::unknown;
   double thickness = 0;  ///< 0 where it is unknown, which turns the parallax correction off.
+  std::optional<double> attenuation;  ///< 1/mm, in place of that of the kind.
   bool operator==(const Sensor&) const = default;
 };
 
@@ -66,11 +68,14 @@ struct TrustedRange {
 struct Detector {
   std::string name;
   Shape shape;
-  std::vector<Panel> panels;  ///< At least one. Pixels in no panel are masked.
-  std::vector<Rect> gaps;     ///< Between modules; masked.
+  std::vector<Panel> panels;         ///< At least one. Pixels in no panel are masked.
+  std::vector<Rect> gaps;            ///< Between modules; masked.
+  std::shared_ptr<const Mask> mask;  ///< The file's own.
   TrustedRange trusted_range;
-  std::optional<std::int64_t> first_marker;  ///< Values from here up mean "not measured".
-  std::optional<double> gain;                ///< Counts a photon, where that is not 1.
+  std::optional<std::int64_t> first_marker;  ///< Values from here up mean "not measured",
+  std::optional<std::int64_t> low_marker;    ///< and so do those from here down.
+  std::int32_t pedestal = 0;  ///< Taken off each pixel. The range and markers are of stored values.
+  std::optional<double> gain;  ///< Counts a photon, where that is not 1.
   Sensor sensor;
   Geometry geometry;
   bool operator==(const Detector&) const = default;
@@ -79,6 +84,23 @@ struct Detector {
 /// Replaces the parts of the geometry that `changes` gives, and moves the panels to match. A tilted
 /// detector keeps its tilt; one that had no placement is set square to the beam.
 void amend_geometry(Detector& detector, const Geometry& changes);
+
+/// A geometry that was refined elsewhere.
+struct Calibration {
+  std::string file;  ///< Where it was read from, if anywhere.
+  /// A lone panel with an empty area is the whole frame. If all of several start at (0, 0), they
+  /// are the detector's own panels, or else lie one below the other in the frame.
+  std::vector<Panel> panels;
+  std::optional<Vec2> pixel_size;
+  std::optional<double> wavelength;
+  std::optional<Sensor> sensor;
+  bool reversed_x = false;  ///< The frame's columns run against the panels' fast axes,
+  bool reversed_y = false;  ///< and its rows against their slow axes.
+};
+
+/// Gives the detector the calibration's panels, and what else that knows. Throws if they do not
+/// fit the frame.
+void calibrate(Detector& detector, const Calibration& calibration);
 
 /// Whether the resolution of every pixel is known.
 bool has_geometry(const Detector& detector);

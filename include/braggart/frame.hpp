@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <memory_resource>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,9 +16,11 @@
 
 namespace braggart {
 
+/// What an engine decodes. A source unpacks anything else by itself.
 enum class Codec : std::uint8_t {
-  none,         ///< Little-endian pixels, row by row.
-  byte_offset,  ///< The usual compression of CBF.
+  none,            ///< Little-endian pixels, row by row.
+  byte_offset,     ///< The usual compression of CBF.
+  bitshuffle_lz4,  ///< A chunk of HDF5's filter 32008, with its header.
 };
 
 std::string_view name_of(Codec codec);
@@ -29,17 +32,48 @@ struct EncodedFrame {
   PixelType type = PixelType::int32;
 };
 
+/// An encoded frame with its bytes.
+struct OwnedFrame {
+  std::vector<std::byte> bytes;
+  Codec codec = Codec::none;
+  Shape shape;
+  PixelType type = PixelType::int32;
+
+  [[nodiscard]] EncodedFrame view() const {
+    return {.bytes = bytes, .codec = codec, .shape = shape, .type = type};
+  }
+};
+
 /// The rotation during one frame, in degrees. A still has a width of 0.
 struct Oscillation {
   double start = 0;
   double width = 0;
 };
 
+/// An entry of a DIALS experiment list.
+struct Experiment {
+  int id = 0;                   ///< Its place in the list.
+  std::string identifier;       ///< Empty if there is no list at hand.
+  bool starts_at_zero = false;  ///< DIALS gives its one image z = 0, whatever the image's number.
+};
+
+/// A 2D part of an HDF5 data set.
+struct Hdf5Place {
+  std::string file;
+  std::string data_set;
+  std::vector<std::uint64_t> index;  ///< On the axes before the last two.
+};
+
 struct FrameHeader {
   std::string format;
+  std::string stored_codec;        ///< If the source has unpacked the frame,
+  std::string stored_type;         ///< or converted its pixels.
+  std::optional<Hdf5Place> place;  ///< Where HDF5 itself would read these very pixels.
+  std::shared_ptr<const Experiment> experiment;
   std::shared_ptr<const Detector> detector;
   Oscillation oscillation;
   std::vector<std::string> warnings;
+  std::vector<std::string> geometry_warnings;  ///< Those that another geometry makes void.
 };
 
 struct Frame {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -42,6 +43,7 @@ struct Rect {
 struct Mask {
   Shape shape;
   std::vector<std::uint8_t> masked;
+  std::string file;  ///< Where it was read from, if anywhere.
 };
 
 }  // namespace braggart

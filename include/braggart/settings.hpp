@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "braggart/detector.hpp"
 #include "braggart/image.hpp"
@@ -39,6 +40,22 @@ struct SpotFilter {
   double max_separation = 2;  ///< From the brightest pixel to the centroid; 0 turns the test off.
 };
 
+/// As in DIALS, it holds the pixels whose indices are less than `radius` from `centre`.
+struct Circle {
+  Vec2 centre;
+  double radius = 0;
+};
+
+/// Its corners. It holds the pixels whose centres are inside, by the even-odd rule.
+using Polygon = std::vector<Vec2>;
+
+/// Parts of the frame to mask, in its pixels. They may reach beyond it.
+struct MaskShapes {
+  std::vector<Circle> circles;
+  std::vector<Rect> rectangles;
+  std::vector<Polygon> polygons;
+};
+
 struct Settings {
   Algorithm algorithm = Algorithm::dispersion_extended;
   Dispersion dispersion;
@@ -48,10 +65,12 @@ struct Settings {
   SpotFilter filter;
 
   std::shared_ptr<const Mask> mask;
+  MaskShapes mask_shapes;
   std::optional<double> d_min;  ///< Angstrom. Pixels outside the two limits are masked.
   std::optional<double> d_max;
-  std::optional<TrustedRange> trusted_range;  ///< Replaces the file's.
-  Geometry geometry;                          ///< Each part that is given replaces the file's.
+  std::optional<TrustedRange> trusted_range;       ///< Replaces the file's.
+  std::shared_ptr<const Calibration> calibration;  ///< Replaces the file's geometry.
+  Geometry geometry;  ///< Each part that is given replaces the file's and the calibration's.
 };
 
 /// Throws a SettingError that names the first setting that makes no sense.

@@ -14,6 +14,14 @@
 
 namespace braggart {
 
+struct SourceOptions {
+  std::int64_t first_image = 0;  ///< Frames with image numbers outside these two are left out.
+  std::int64_t last_image = std::numeric_limits<std::int64_t>::max();
+  bool verify = false;  ///< Check a CBF's Content-MD5, which costs more than finding the spots.
+  double counts_per_photon = 1;  ///< Float pixels are divided by this, and then rounded.
+  std::string channel;  ///< Of a detector with several: a name, or a number from 1. Else the first.
+};
+
 /// A list of frames. Several threads may call its functions at once.
 class Source {
  public:
@@ -30,19 +38,20 @@ class Source {
 
   /// What was odd about the list itself, such as a gap in the numbering.
   [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }
+
+  /// What it was opened with, for the record.
+  [[nodiscard]] virtual SourceOptions options() const { return {}; }
 };
 
-struct SourceOptions {
-  std::int64_t first_image = 0;  ///< Frames with image numbers outside these two are left out.
-  std::int64_t last_image = std::numeric_limits<std::int64_t>::max();
-  bool verify = false;  ///< Check a CBF's Content-MD5, which costs more than finding the spots.
-};
-
-/// Opens files, folders and templates (`x_####.cbf`, `x_????.cbf`), in the order given.
+/// Opens files, folders, templates (`x_####.cbf`, `x_????.cbf`) and HDF5 data sets (`x.h5::/path`),
+/// in the order given; or one DIALS experiment list.
 std::unique_ptr<Source> open_source(std::span<const std::string> inputs,
                                     const SourceOptions& options = {});
 
-/// Reads a mask from an image or a NumPy `.npy` file.
+/// Reads a mask from any input that holds one frame.
 Mask read_mask(const std::filesystem::path& path);
+
+/// Reads a pyFAI `.poni` file, or the first experiment of a DIALS `.expt` file.
+Calibration read_calibration(const std::filesystem::path& path);
 
 }  // namespace braggart

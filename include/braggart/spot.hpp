@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "braggart/detector.hpp"
 
@@ -13,6 +14,12 @@ struct Voxel {
   int y = 0;
   std::int64_t z = 0;
   bool operator==(const Voxel&) const = default;
+};
+
+struct StrongPixel {
+  Voxel place;
+  std::int64_t value = 0;
+  bool operator==(const StrongPixel&) const = default;
 };
 
 struct Spot {
@@ -27,6 +34,7 @@ struct Spot {
   Voxel end;
   int panel = 0;
   bool saturated = false;
+  std::vector<StrongPixel> strong_pixels;  ///< In (z, y, x) order, if a sink needs them.
   bool operator==(const Spot&) const = default;
 };
 

@@ -1,13 +1,12 @@
 #include "analysis/joiner.hpp"
 
 #include <algorithm>
-#include <iterator>
 
 #include "analysis/spots.hpp"
 
 namespace braggart {
 
-std::vector<Spot> Joiner::add(std::span<const Spot> spots, std::span<const Link> links,
+std::vector<Spot> Joiner::add(std::span<Spot> spots, std::span<const Link> links,
                               SpotCounts& counts) {
   // The members of the sets are the open spots and then the new ones, so a root has the least rank.
   const auto first_new = static_cast<std::uint32_t>(open_.size());
@@ -18,7 +17,7 @@ std::vector<Spot> Joiner::add(std::span<const Spot> spots, std::span<const Link>
 }
 
 /// Merges each set into one spot, which stays open if it has a new member.
-void Joiner::carry_on(std::span<const Spot> spots, SpotCounts& counts) {
+void Joiner::carry_on(std::span<Spot> spots, SpotCounts& counts) {
   constexpr std::uint32_t ended = ~0U;
   const auto first_new = static_cast<std::uint32_t>(open_.size());
   std::vector<std::uint32_t> places(first_new + spots.size(), ended);  // of roots, in `next_open_`
@@ -27,16 +26,19 @@ void Joiner::carry_on(std::span<const Spot> spots, SpotCounts& counts) {
   next_open_.clear();
   const std::size_t first_finished = finished_.size();
   for (std::uint32_t i = 0; i < places.size(); ++i) {
-    const Spot& spot = i < first_new ? open_[i].spot : spots[i - first_new];
+    Spot& spot = i < first_new ? open_[i].spot : spots[i - first_new];
     const std::uint64_t rank = i < first_new ? open_[i].rank : next_rank_++;
     if (const std::uint32_t root = sets_.root(i); root != i) {
       places[i] = places[root];
-      merge(next_open_[places[i]].spot, spot);
+      Spot& whole = next_open_[places[i]].spot;
+      merge(whole, spot);
+      if (filter_.is_too_large(whole)) whole.strong_pixels.clear();  // it may grow for ever
     } else if (places[i] != ended) {
       places[i] = static_cast<std::uint32_t>(next_open_.size());
-      next_open_.emplace_back(rank, spot);
+      next_open_.emplace_back(rank, std::move(spot));
     } else if (filter_.keeps(spot, counts)) {
-      finished_.emplace_back(rank, spot);
+      sort_strong_pixels(spot);
+      finished_.emplace_back(rank, std::move(spot));
     }
   }
   std::swap(open_, next_open_);
@@ -60,7 +62,7 @@ std::vector<Spot> Joiner::release() {
   const auto held = std::ranges::lower_bound(finished_, limit, {}, &Ranked::rank);
   std::vector<Spot> ready;
   ready.reserve(held - finished_.begin());
-  std::ranges::transform(finished_.begin(), held, std::back_inserter(ready), &Ranked::spot);
+  for (auto next = finished_.begin(); next != held; ++next) ready.push_back(std::move(next->spot));
   finished_.erase(finished_.begin(), held);
   return ready;
 }

@@ -20,9 +20,9 @@ class Joiner {
  public:
   explicit Joiner(const Filter& filter) : filter_(filter) {}
 
-  /// `links` lead from the spots of the last call to these. Returns the spots that are now ready.
-  std::vector<Spot> add(std::span<const Spot> spots, std::span<const Link> links,
-                        SpotCounts& counts);
+  /// `links` lead from the spots of the last call to these, which are used up. Returns the spots
+  /// that are now ready.
+  std::vector<Spot> add(std::span<Spot> spots, std::span<const Link> links, SpotCounts& counts);
 
   /// Ends every open spot, as an empty frame would. Returns all that were held.
   std::vector<Spot> close(SpotCounts& counts) { return add({}, {}, counts); }
@@ -33,7 +33,7 @@ class Joiner {
     Spot spot;
   };
 
-  void carry_on(std::span<const Spot> spots, SpotCounts& counts);
+  void carry_on(std::span<Spot> spots, SpotCounts& counts);
   void sort_in(std::size_t first);
   std::vector<Spot> release();
 

@@ -27,6 +27,21 @@ Spot spot_from(const Component& component, std::int64_t z) {
       .saturated = component.saturated != 0};
 }
 
+std::vector<Spot> spots_from(const FrameResult& result, const Layout& layout, std::int64_t z) {
+  std::vector<Spot> spots;
+  spots.reserve(result.components.size());
+  for (const Component& component : result.components) spots.push_back(spot_from(component, z));
+  if (result.values.empty()) return spots;
+  for (auto value = result.values.begin(); const Run& run : result.runs) {
+    Spot& spot = spots[run.component];
+    spot.strong_pixels.reserve(spot.pixels);
+    const int y = static_cast<int>(run.row) - layout.panels[spot.panel].first_row;
+    for (int x = run.begin; x < run.end; ++x)
+      spot.strong_pixels.push_back({.place = {x, y, z}, .value = *value++});
+  }
+  return spots;
+}
+
 void merge(Spot& whole, const Spot& part) {
   whole.pixels += part.pixels;
   add_wrapping(whole.sum, part.sum);
@@ -47,6 +62,14 @@ void merge(Spot& whole, const Spot& part) {
                .y = std::max(whole.end.y, part.end.y),
                .z = std::max(whole.end.z, part.end.z)};
   whole.saturated |= part.saturated;
+  whole.strong_pixels.insert(whole.strong_pixels.end(), part.strong_pixels.begin(),
+                             part.strong_pixels.end());
+}
+
+void sort_strong_pixels(Spot& spot) {
+  std::ranges::sort(spot.strong_pixels, {}, [](const StrongPixel& pixel) {
+    return std::tuple(pixel.place.z, pixel.place.y, pixel.place.x);
+  });
 }
 
 }  // namespace braggart

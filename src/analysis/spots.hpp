@@ -4,12 +4,18 @@
 #include <cstdint>
 
 #include "braggart/spot.hpp"
-#include "core/component.hpp"
+#include "core/engine.hpp"
 
 namespace braggart {
 
 Spot spot_from(const Component& component, std::int64_t z);
 
+/// The spots of a frame, with their strong pixels if the result has the values.
+std::vector<Spot> spots_from(const FrameResult& result, const Layout& layout, std::int64_t z);
+
+/// Strong pixels are then no longer in order.
 void merge(Spot& whole, const Spot& part);
+
+void sort_strong_pixels(Spot& spot);
 
 }  // namespace braggart

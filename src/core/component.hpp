@@ -21,14 +21,23 @@ struct Run {
 /// How far apart in x two runs of adjacent rows may be and still touch.
 constexpr int diagonal_reach(int connectivity) { return connectivity == 8 ? 1 : 0; }
 
-BRAGGART_HOST_DEVICE inline bool lies_left_of(const Run& a, const Run& b, int reach) {
-  return a.end + reach <= b.begin;
-}
-
 /// Two runs are in contact when the second is `rows` below the first and within `reach` in x.
 struct Contact {
   std::uint32_t rows = 0;
   int reach = 0;
+
+  /// Whether `first` comes before, in raster order, every run that is in contact with `second`.
+  [[nodiscard]] BRAGGART_HOST_DEVICE bool is_before(const Run& first, const Run& second) const {
+    return place(first.row + rows, first.end) <= place(second.row, second.begin - reach);
+  }
+  [[nodiscard]] BRAGGART_HOST_DEVICE bool is_after(const Run& first, const Run& second) const {
+    return place(first.row + rows, first.begin) >= place(second.row, second.end + reach);
+  }
+
+  /// With rows laid end to end, each test is one comparison.
+  BRAGGART_HOST_DEVICE static std::int64_t place(std::int64_t row, int x) {
+    return row * 0x10000 + x;
+  }
 };
 
 /// Calls `function(i, j)` for each `first[i]` in contact with a `second[j]`. Both are in raster
@@ -36,18 +45,12 @@ struct Contact {
 template <class Function>
 void for_each_contact(std::span<const Run> first, std::span<const Run> second, Contact contact,
                       const Function& function) {
-  // With rows laid end to end, each test is one comparison.
-  const auto place = [](std::int64_t row, int x) { return row * 0x10000 + x; };
-  const std::int64_t offset = place(contact.rows, 0);
   std::uint32_t start = 0;
   for (std::uint32_t j = 0; j < second.size(); ++j) {
-    const std::int64_t left = place(second[j].row, second[j].begin - contact.reach) - offset;
-    const std::int64_t right = place(second[j].row, second[j].end + contact.reach) - offset;
-    while (start < first.size() && place(first[start].row, first[start].end) <= left) ++start;
-    for (std::uint32_t i = start; i < first.size() && place(first[i].row, first[i].begin) < right;
-         ++i) {
+    const Run run = second[j];
+    while (start < first.size() && contact.is_before(first[start], run)) ++start;
+    for (std::uint32_t i = start; i < first.size() && !contact.is_after(first[i], run); ++i)
       function(i, j);
-    }
   }
 }
 
@@ -118,7 +121,12 @@ struct PlainUpdate {
   }
 };
 
-/// The moments of a run in row `y` of a panel. A saturated pixel counts as `highest`.
+/// What a strong pixel adds to its spot. A saturated one counts as `highest`.
+BRAGGART_HOST_DEVICE inline std::int64_t counted_value(std::int64_t value, std::int64_t highest) {
+  return std::min(value, highest);
+}
+
+/// The moments of a run in row `y` of a panel.
 template <class Pixel>
 BRAGGART_HOST_DEVICE Component measure(const Run& run, const Pixel* row, int y, int panel,
                                        std::int64_t highest) {
@@ -129,7 +137,7 @@ BRAGGART_HOST_DEVICE Component measure(const Run& run, const Pixel* row, int y, 
                  .y1 = static_cast<std::uint32_t>(y + 1),
                  .panel = static_cast<std::uint32_t>(panel)};
   for (int x = run.begin; x < run.end; ++x) {
-    const std::int64_t value = std::min<std::int64_t>(row[x], highest);
+    const std::int64_t value = counted_value(row[x], highest);
     part.sum += static_cast<std::uint64_t>(value);
     part.sum_x += static_cast<std::uint64_t>(value * x);
     part.peak = std::max(part.peak, Peak::pack(value, x, y));

@@ -102,15 +102,15 @@ bool has_geometry(const Detector& detector) {
          std::ranges::all_of(detector.panels, [](const Panel& panel) { return !!panel.placement; });
 }
 
-void demand_geometry(const Detector& detector, std::string_view purpose) {
-  if (has_geometry(detector)) return;
+std::string missing_geometry(const Detector& detector) {
   const Geometry& geometry = detector.geometry;
   std::vector<std::string_view> missing;
   if (!geometry.wavelength) missing.emplace_back("the wavelength (--wavelength)");
   if (!geometry.distance) missing.emplace_back("the distance (--distance)");
   if (!geometry.beam) missing.emplace_back("the beam centre (--beam)");
   if (!geometry.pixel_size) missing.emplace_back("the pixel size (--pixel-size)");
-  fail("{} needs what the file does not give: {}", purpose, fmt::join(missing, ", "));
+  return fmt::format("what the file does not give: {}; or name a calibration with --geometry",
+                     fmt::join(missing, ", "));
 }
 
 Shape ModuleGrid::frame(int across, int down) const {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "braggart/detector.hpp"
@@ -15,8 +15,8 @@ Detector plain_detector(Shape shape, PixelType type);
 /// Works out the distance and the beam centre from the first panel's placement.
 void derive_distance_and_beam(Detector& detector);
 
-/// Throws, naming what is missing and the options that give it, unless has_geometry().
-void demand_geometry(const Detector& detector, std::string_view purpose);
+/// What a detector without has_geometry() lacks, and the options that give it, to follow "needs".
+std::string missing_geometry(const Detector& detector);
 
 /// A family of detectors tiled from equal modules.
 struct ModuleGrid {

@@ -1,5 +1,6 @@
 #include "core/engine.hpp"
 
+#include "core/bitshuffle.hpp"
 #include "core/byte_offset.hpp"
 #include "core/fail.hpp"
 
@@ -17,6 +18,7 @@ StageTimes& StageTimes::operator+=(const StageTimes& other) {
 std::string describe_damage(const EncodedFrame& frame) {
   const std::size_t pixels = frame.shape.pixels();
   if (frame.codec == Codec::byte_offset) return byte_offset::describe_misfit(frame.bytes, pixels);
+  if (frame.codec == Codec::bitshuffle_lz4) return bitshuffle::describe_damage(frame);
   const std::size_t expected = pixels * size_of(frame.type);
   if (frame.bytes.size() < expected) {
     return fmt::format("the data ends after {} of {} pixels",

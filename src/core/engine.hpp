@@ -20,6 +20,7 @@ struct FrameResult {
   PixelCounts pixels;
   std::vector<Component> components;
   std::vector<Run> runs;
+  std::vector<std::int64_t> values;  ///< Of the runs' pixels, end to end, if the plan keeps them.
   bool operator==(const FrameResult&) const = default;
 };
 

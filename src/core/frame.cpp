@@ -10,7 +10,7 @@ constexpr std::size_t cache_line = 64;
 }  // namespace
 
 std::string_view name_of(Codec codec) {
-  constexpr std::array names{"none", "byte_offset"};
+  constexpr std::array names{"none", "byte_offset", "bitshuffle_lz4"};
   return names.at(static_cast<std::size_t>(codec));
 }
 

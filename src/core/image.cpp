@@ -50,8 +50,7 @@ Shape checked_shape(std::int64_t width, std::int64_t height) {
   return {.width = static_cast<int>(width), .height = static_cast<int>(height)};
 }
 
-AnyImageTarget Image::reset(Shape shape, PixelType type) {
-  const std::ptrdiff_t pitch = aligned_pitch(shape.width);
+AnyImageTarget Image::reset(Shape shape, PixelType type, std::ptrdiff_t pitch) {
   const std::span<std::byte> room = memory_.take(pitch * shape.height * size_of(type));
   if (room.data() != view_.data) prefer_huge_pages(room);
   view_ = {.data = room.data(), .type = type, .shape = shape, .pitch = pitch};

@@ -70,14 +70,17 @@ TrustedRange limits_of(PixelType type);
 /// Throws unless the frame is within the stated limits.
 Shape checked_shape(std::int64_t width, std::int64_t height);
 
-/// Rows of our own images start on a cache line whatever the pixel type.
-constexpr std::ptrdiff_t aligned_pitch(int width) { return round_up(width, 64); }
+/// The pitch at which a codec is decoded. Bitshuffle's blocks know nothing of rows; any other rows
+/// start on a cache line.
+constexpr std::ptrdiff_t decoded_pitch(Codec codec, int width) {
+  return codec == Codec::bitshuffle_lz4 ? width : round_up(width, 64);
+}
 
 /// Pixels in host memory.
 class Image {
  public:
   /// Makes room for another frame, whose pixels are undefined until they are written.
-  AnyImageTarget reset(Shape shape, PixelType type);
+  AnyImageTarget reset(Shape shape, PixelType type, std::ptrdiff_t pitch);
 
   [[nodiscard]] const AnyImageView& view() const { return view_; }
 

@@ -24,7 +24,9 @@ Scattering::Scattering(const Detector& detector, std::size_t panel) {
   pixel_size_ = *geometry.pixel_size;
   wavelength_ = *geometry.wavelength;
   thickness_ = detector.sensor.thickness;
-  if (thickness_ > 0) attenuation_ = attenuation(detector.sensor.kind, wavelength_);
+  if (thickness_ > 0)
+    attenuation_ =
+        detector.sensor.attenuation.value_or(attenuation(detector.sensor.kind, wavelength_));
 }
 
 double Scattering::depth(Vec3 ray) const {

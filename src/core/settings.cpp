@@ -51,6 +51,29 @@ void validate(const Geometry& geometry) {
   }
 }
 
+void validate(const MaskShapes& shapes) {
+  const auto check_point = [](std::string_view name, Vec2 point) {
+    for (const double at : {point.x, point.y}) check_range(name, at, -huge, huge);
+  };
+  for (const Circle& circle : shapes.circles) {
+    check_point("the centre of --mask-circle", circle.centre);
+    check_range("the radius of --mask-circle", circle.radius, tiny, huge);
+  }
+  for (const auto& [x0, y0, x1, y1] : shapes.rectangles) {
+    for (const double at : {x0, y0, x1, y1}) check_range("--mask-rectangle", at, -huge, huge);
+    if (x0 >= x1 || y0 >= y1) {
+      fail<SettingError>(
+          "--mask-rectangle is X0 X1 Y0 Y1 with X0 < X1 and Y0 < Y1, not {} {} {} {}", x0, x1, y0,
+          y1);
+    }
+  }
+  for (const Polygon& polygon : shapes.polygons) {
+    if (polygon.size() < 3)
+      fail<SettingError>("--mask-polygon needs 3 corners or more, not {}", polygon.size());
+    for (const Vec2 corner : polygon) check_point("--mask-polygon", corner);
+  }
+}
+
 }  // namespace
 
 std::string_view name_of(Algorithm algorithm) {
@@ -62,6 +85,7 @@ void validate(const Settings& settings) {
   validate(settings.dispersion);
   validate(settings.filter);
   validate(settings.geometry);
+  validate(settings.mask_shapes);
   if (settings.connectivity != 4 && settings.connectivity != 8) {
     fail<SettingError>("--connectivity must be 4 or 8, not {}", settings.connectivity);
   }

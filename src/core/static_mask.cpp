@@ -6,6 +6,7 @@
 
 #include "core/detector.hpp"
 #include "core/fail.hpp"
+#include "core/mask_shapes.hpp"
 #include "core/scattering.hpp"
 
 namespace braggart {
@@ -68,7 +69,11 @@ void check_fit(const Detector& detector, const Settings& settings) {
     fail("the mask (--mask) is {} x {} pixels but the frame is {} x {}", settings.mask->shape.width,
          settings.mask->shape.height, detector.shape.width, detector.shape.height);
   }
-  if (limits_resolution(settings)) demand_geometry(detector, "a resolution limit");
+  if (detector.mask && (detector.mask->shape != detector.shape ||
+                        detector.mask->masked.size() != detector.shape.pixels()))
+    fail("the detector's mask does not have the detector's shape");
+  if (limits_resolution(settings) && !has_geometry(detector))
+    fail("a resolution limit needs {}", missing_geometry(detector));
 }
 
 }  // namespace
@@ -85,6 +90,8 @@ StaticMask build_static_mask(const Detector& detector, const Settings& settings)
     for (const Rect& gap : detector.gaps) {
       fill(usable, {gap.x0 - area.x0, gap.y0 - area.y0, gap.x1 - area.x0, gap.y1 - area.y0}, false);
     }
+    clear_shapes(usable, settings.mask_shapes, area);
+    if (detector.mask) apply_mask(usable, *detector.mask, area);
     if (settings.mask) apply_mask(usable, *settings.mask, area);
     if (limits_resolution(settings)) {
       ResolutionBand(Scattering(detector, panel), settings).apply(usable, whole);
@@ -94,7 +101,7 @@ StaticMask build_static_mask(const Detector& detector, const Settings& settings)
 }
 
 bool have_same_static_mask(const Detector& a, const Detector& b, const Settings& settings) {
-  if (a.shape != b.shape || a.gaps != b.gaps) return false;
+  if (a.shape != b.shape || a.gaps != b.gaps || a.mask != b.mask) return false;
   if (limits_resolution(settings)) {
     return a.panels == b.panels && a.geometry == b.geometry && a.sensor == b.sensor;
   }

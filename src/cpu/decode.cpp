@@ -21,7 +21,7 @@ void copy_rows(const EncodedFrame& frame, const AnyImageTarget& image, RowRange 
 
 Decoder::Decoder(const EncodedFrame& frame, Image& image, Simd simd)
     : frame_(frame),
-      image_(image.reset(frame.shape, frame.type)),
+      image_(image.reset(frame.shape, frame.type, decoded_pitch(frame.codec, frame.shape.width))),
       simd_(simd),
       damaged_(frame.codec == Codec::none && !holds_plain_pixels(frame)),
       tokens_{.rest = frame.bytes} {}
@@ -30,11 +30,24 @@ void Decoder::advance_to(int end_row) {
   if (damaged_ || end_row <= rows_done_) return;
   const RowRange rows{.begin = rows_done_, .end = end_row};
   rows_done_ = end_row;
-  if (frame_.codec == Codec::none) {
-    copy_rows(frame_, image_, rows);
-  } else {
-    damaged_ = !decode_byte_offset(tokens_, image_, rows, simd_);
+  switch (frame_.codec) {
+    case Codec::none: copy_rows(frame_, image_, rows); break;
+    case Codec::byte_offset: damaged_ = !decode_byte_offset(tokens_, image_, rows, simd_); break;
+    case Codec::bitshuffle_lz4: damaged_ = !decode_blocks(end_row); break;
   }
+}
+
+bool Decoder::decode_blocks(int end_row) try {
+  const std::size_t size = size_of(frame_.type);
+  if (!blocks_) {
+    blocks_.emplace(frame_.bytes, size,
+                    std::span(static_cast<std::byte*>(image_.data), frame_.shape.pixels() * size),
+                    simd_);
+  }
+  blocks_->advance_to(end_row * size * frame_.shape.width);
+  return true;
+} catch (const Error&) {
+  return false;
 }
 
 bool Decoder::finish() {
@@ -56,6 +69,34 @@ void decode(const EncodedFrame& frame, Image& image, Simd simd) {
   while (!decoder.finish()) {
     if (!decoder.prepare_second_try()) fail("{}", describe_damage(frame));
   }
+}
+
+void decode_to_rows(const EncodedFrame& frame, std::span<std::byte> rows) {
+  Image image;
+  decode(frame, image, available_simd().front());
+  const std::size_t size = size_of(frame.type);
+  const std::size_t row_bytes = frame.shape.width * size;
+  for (int y = 0; y < frame.shape.height; ++y)
+    std::memcpy(&rows[y * row_bytes],
+                static_cast<const std::byte*>(image.view().data) + y * image.view().pitch * size,
+                row_bytes);
+}
+
+EncodedFrame without_pedestal(const EncodedFrame& frame, std::int32_t pedestal,
+                              FrameBuffer& buffer) {
+  Image image;
+  decode(frame, image, available_simd().front());
+  const std::span<std::byte> bytes = buffer.take(frame.shape.pixels() * sizeof(std::int32_t));
+  auto* target = reinterpret_cast<std::int32_t*>(bytes.data());
+  const TrustedRange limits = limits_of(PixelType::int32);
+  with_pixel_type(frame.type, [&]<class Pixel>(Pixel) {
+    for (int y = 0; y < frame.shape.height; ++y) {
+      for (const std::int64_t value : std::span(image.view().as<Pixel>().row(y), frame.shape.width))
+        *target++ =
+            static_cast<std::int32_t>(std::clamp(value - pedestal, limits.low, limits.high));
+    }
+  });
+  return {.bytes = bytes, .codec = Codec::none, .shape = frame.shape, .type = PixelType::int32};
 }
 
 }  // namespace braggart::cpu

@@ -3,6 +3,7 @@
 
 #include "braggart/frame.hpp"
 #include "core/image.hpp"
+#include "cpu/bitshuffle.hpp"
 #include "cpu/byte_offset.hpp"
 #include "cpu/simd.hpp"
 
@@ -23,15 +24,26 @@ class Decoder {
   [[nodiscard]] bool prepare_second_try();
 
  private:
+  bool decode_blocks(int end_row);
+
   EncodedFrame frame_;
   AnyImageTarget image_;
   Simd simd_;
   int rows_done_ = 0;
   bool damaged_;
   TokenCursor tokens_;
+  std::optional<BitshuffleDecoder> blocks_;
 };
 
 /// The whole frame. Throws if the bytes do not fit it.
 void decode(const EncodedFrame& frame, Image& image, Simd simd);
+
+/// Likewise into rows that lie end to end.
+void decode_to_rows(const EncodedFrame& frame, std::span<std::byte> rows);
+
+/// The frame less a pedestal, as int32 pixels that stop at the ends of that type. `buffer` may be
+/// the one that holds the frame.
+EncodedFrame without_pedestal(const EncodedFrame& frame, std::int32_t pedestal,
+                              FrameBuffer& buffer);
 
 }  // namespace braggart::cpu

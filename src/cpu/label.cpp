@@ -39,6 +39,8 @@ void measure_runs(ImageView<const Pixel> image, const Plan& plan, FrameResult& r
     const auto [row, y, panel] = locate(run);
     merge<PlainUpdate>(result.components[run.component],
                        measure(run, row, y, panel, plan.range.high));
+    for (int x = run.begin; plan.keep_values && x < run.end; ++x)
+      result.values.push_back(counted_value(row[x], plan.range.high));
     result.pixels.strong += run.end - run.begin;
   }
 }

@@ -14,14 +14,16 @@ inline constexpr int max_batch_frames = 16;
 /// Keeps every count of runs or parts in a batch within 31 bits.
 inline constexpr std::size_t max_batch_pixels = std::size_t{1} << 29;
 
-/// Frames of one shape and type, one below the other.
+/// Frames of one shape and type, one after the other. Each starts on a cache line, and kernels may
+/// read up to eight pixels past its end.
 struct ImageStack {
   AnyImageTarget first;
+  std::ptrdiff_t frame_pitch = 0;  ///< Pixels from one frame to the next.
   int frames = 0;
 
   template <class Pixel>
   [[nodiscard]] BRAGGART_HOST_DEVICE ImageView<Pixel> image(int frame) const {
-    return {.data = static_cast<Pixel*>(first.data) + frame * first.shape.height * first.pitch,
+    return {.data = static_cast<Pixel*>(first.data) + frame * frame_pitch,
             .shape = first.shape,
             .pitch = first.pitch};
   }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "cuda/batch.hpp"
+#include "cuda/bitshuffle.hpp"
 #include "cuda/byte_offset.hpp"
 
 namespace braggart::gpu {
@@ -24,11 +25,13 @@ class Decoder {
 
  private:
   [[nodiscard]] Codec codec() const { return frames_.front().codec; }
+  void upload_plain_async(cudaStream_t stream) const;
 
   std::span<const EncodedFrame> frames_;
   ImageStack images_;
   DeviceArray<std::byte> pixels_;
   ByteOffsetDecoder byte_offset_;
+  BitshuffleDecoder bitshuffle_;
 };
 
 }  // namespace braggart::gpu

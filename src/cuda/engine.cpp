@@ -3,6 +3,7 @@
 #include "cuda/decode.hpp"
 #include "cuda/label.hpp"
 #include "cuda/threshold.hpp"
+#include "cuda/values.hpp"
 
 namespace braggart::gpu {
 namespace {
@@ -92,23 +93,19 @@ class CudaEngine final : public Engine {
       clock_.start();
       process(batch, plan, times);
     }
-    std::vector<FrameResult> results(frames.size());
+    std::vector<FrameResult> results = labelled(batch, plan);
     for (int frame = 0; frame < batch.images.frames; ++frame) {
       FrameResult& result = results[frame];
-      if (decoder_.damaged(frame)) {
-        result.error = describe_damage(frames[frame]);
-        continue;
-      }
-      result = labeller_.result(frame);
       result.pixels.valid = thresholder_.tally(frame).valid;
       result.pixels.saturated = thresholder_.tally(frame).saturated;
+      if (decoder_.damaged(frame)) result = {.error = describe_damage(frames[frame])};
     }
     return results;
   }
 
   void decode(const EncodedFrame& frame, Image& image) override {
     const AnyImageTarget source = decode_on_device(frame).first;
-    const AnyImageTarget target = image.reset(frame.shape, frame.type);
+    const AnyImageTarget target = image.reset(frame.shape, frame.type, source.pitch);
     const std::size_t size = size_of(frame.type);
     check(cudaMemcpy2DAsync(target.data, target.pitch * size, source.data, source.pitch * size,
                             frame.shape.width * size, frame.shape.height, cudaMemcpyDeviceToHost,
@@ -124,7 +121,7 @@ class CudaEngine final : public Engine {
     StageTimes ignored;
     clock_.start();
     label_and_wait(batch, given_bits_.data(), plan, ignored);
-    return labeller_.result(0);
+    return labelled(batch, plan).front();
   }
 
  private:
@@ -153,6 +150,15 @@ class CudaEngine final : public Engine {
     }
   }
 
+  std::vector<FrameResult> labelled(const Batch& batch, const Plan& plan) {
+    std::vector<FrameResult> results(batch.images.frames);
+    for (int frame = 0; frame < batch.images.frames; ++frame) {
+      if (!decoder_.damaged(frame)) results[frame] = labeller_.result(frame);
+    }
+    if (plan.keep_values) values_.fetch(batch, plan.range.high, results, stream());
+    return results;
+  }
+
   ImageStack decode_on_device(const EncodedFrame& frame) {
     const ImageStack images = decoder_.upload_async({&frame, 1}, stream());
     do {
@@ -169,6 +175,7 @@ class CudaEngine final : public Engine {
   Decoder decoder_;
   Thresholder thresholder_;
   Labeller labeller_;
+  ValueFetcher values_;
   DeviceArray<Word> given_bits_;
 };
 

@@ -287,6 +287,7 @@ void judge_async(const Batch& batch, const DispersionRule& rule, const Trial& tr
                   ceil_div(batch.largest_panel.height, tiles_down * tile_height),
                   batch.frame_panels());
   const int shared = block_warps * Scratch::bytes(window_for(trial.question, rule.kernel));
+  // As a constant, `largest_summand` would let the compiler drop the branch in leave_out_above().
   with_pixel_type(batch.images.first.type, [&]<class Pixel>(Pixel) {
     kernel_for<Pixel>(rule, trial.question)<<<grid, block_size, shared, stream>>>(
         batch, rule, trial, largest_summand);

@@ -115,15 +115,15 @@ __device__ void join(std::uint32_t* parents, std::uint32_t a, std::uint32_t b) {
 }
 
 /// A thread a run, which joins the runs that it touches in the row above.
-__global__ void link_runs(LabelTables tables, int reach) {
+__global__ void link_runs(LabelTables tables, Contact contact) {
   for (std::uint32_t index = thread_index(); index < tables.run_count(); index += thread_count()) {
     const Run run = tables.runs[index];
     if (run.row == 0) continue;
     const std::uint32_t end = tables.row_starts[run.row];
     std::uint32_t above =
         partition_point(tables.row_starts[run.row - 1], end,
-                        [&](std::uint32_t i) { return lies_left_of(tables.runs[i], run, reach); });
-    for (; above < end && !lies_left_of(run, tables.runs[above], reach); ++above) {
+                        [&](std::uint32_t i) { return contact.is_before(tables.runs[i], run); });
+    for (; above < end && !contact.is_after(tables.runs[above], run); ++above) {
       join(tables.parents, index, above);
     }
   }
@@ -252,7 +252,8 @@ void Labeller::label_async(const Batch& batch, const Word* strong, const Plan& p
   count_runs<<<row_blocks, block_size, 0, stream>>>(bits, all);
   scan_async(all.row_starts + 1, all.row_starts + 1, all.rows, plus, scan_space_, stream);
   list_runs<<<row_blocks, block_size, 0, stream>>>(bits, all);
-  link_runs<<<run_blocks, block_size, 0, stream>>>(all, diagonal_reach(plan.connectivity));
+  link_runs<<<run_blocks, block_size, 0, stream>>>(
+      all, {.rows = 1, .reach = diagonal_reach(plan.connectivity)});
   scan_async(thrust::make_transform_iterator(thrust::make_counting_iterator(0U), IsRoot{all}),
              all.roots_before + 1, static_cast<int>(all.run_capacity), plus, scan_space_, stream);
   clear_components<<<blocks_for_up_to(all.component_capacity), block_size, 0, stream>>>(all);

@@ -75,15 +75,14 @@ struct Group {
   }
 };
 
-/// Reads a lane's groups. Those outside the panel are all masked.
-template <class Pixel, bool aligned>
+/// Reads a lane's groups in pieces of type `Piece`. Those outside the panel are all masked.
+template <class Pixel, class Piece>
 class GroupReader {
  public:
   __device__ GroupReader(ImageView<const Pixel> image, BitmapView usable, int x)
       : pixels_(image.data + x, image.pitch),
         usable_(bytes_of(usable, x)),
-        height_(x >= 0 && x < image.shape.width ? image.shape.height : 0),
-        columns_(image.shape.width - x) {}
+        height_(x >= 0 && x < image.shape.width ? image.shape.height : 0) {}
 
   __device__ void read(int y, Group<Pixel>& group) const {
     group.usable = 0;
@@ -98,29 +97,16 @@ class GroupReader {
  private:
   template <std::size_t count>
   __device__ void load(const Pixel* pixels, std::array<std::uint32_t, count>& words) const {
-    if constexpr (aligned) {
-      using Vector = std::conditional_t<count == 2, uint2, uint4>;
+    std::array<Piece, sizeof(words) / sizeof(Piece)> pieces;
 #pragma unroll
-      for (std::size_t i = 0; i < sizeof(words) / sizeof(Vector); ++i) {
-        const Vector vector = __ldg(reinterpret_cast<const Vector*>(pixels) + i);
-        memcpy(&words[i * sizeof(Vector) / 4], &vector, sizeof(Vector));
-      }
-    } else {
-      constexpr int per_word = Group<Pixel>::per_word;
-      words = {};
-#pragma unroll
-      for (int i = 0; i < lane_pixels; ++i) {
-        const std::uint32_t bits =
-            i < columns_ ? static_cast<std::make_unsigned_t<Pixel>>(pixels[i]) : 0;
-        words[i / per_word] |= bits << (i % per_word * Group<Pixel>::pixel_bits);
-      }
-    }
+    for (std::size_t i = 0; i < pieces.size(); ++i)
+      pieces[i] = __ldg(reinterpret_cast<const Piece*>(pixels) + i);
+    memcpy(&words, &pieces, sizeof(words));
   }
 
   Stride<const Pixel> pixels_;
   Stride<const std::uint8_t> usable_;
   int height_;
-  int columns_;
 };
 
 struct AddDown {
@@ -229,7 +215,7 @@ __device__ __noinline__ std::uint32_t classify(Group<Pixel> group, PixelClasses<
   return group.those_in(classes.valid) | group.those_in(classes.saturated) << lane_pixels;
 }
 
-template <class Pixel, bool aligned>
+template <class Pixel, class Piece>
 __global__ void __launch_bounds__(block_size, sizeof(Pixel) < 4 ? 4 : 3)
     screen_strips(Batch batch, const Word* usable, PixelClasses<Pixel> classes, Test test,
                   ScreenOutput output) {
@@ -250,8 +236,8 @@ __global__ void __launch_bounds__(block_size, sizeof(Pixel) < 4 ? 4 : 3)
   const Stride valid_bytes = strip_bytes(output.valid);
   const Stride candidate_bytes = strip_bytes(output.candidates);
 
-  const GroupReader<Pixel, aligned> reader(batch.pixels<Pixel>(frame, panel),
-                                           batch.bits(usable, 0, panel), x);
+  const GroupReader<Pixel, Piece> reader(batch.pixels<Pixel>(frame, panel),
+                                         batch.bits(usable, 0, panel), x);
   std::array<Group<Pixel>, 2> ahead{};
   reader.read(top - radius, ahead[0]);
   reader.read(top - radius + 1, ahead[1]);
@@ -295,13 +281,18 @@ __global__ void __launch_bounds__(block_size, sizeof(Pixel) < 4 ? 4 : 3)
   add_up(tally, output.tallies[frame]);
 }
 
-/// Whether every group can be read as whole vectors.
-bool is_aligned(const AnyImageTarget& image, const Layout& layout) {
-  const auto starts_a_group = [](const PanelSlot& panel) {
-    return panel.area.x0 % lane_pixels == 0;
-  };
-  return reinterpret_cast<std::uintptr_t>(image.data) % sizeof(uint4) == 0 &&
-         image.pitch % lane_pixels == 0 && std::ranges::all_of(layout.panels, starts_a_group);
+/// The kernel with the widest pieces that every group starts on.
+template <class Pixel>
+auto kernel_for(const AnyImageTarget& image, const Layout& layout) {
+  std::uintptr_t offsets =
+      reinterpret_cast<std::uintptr_t>(image.data) | image.pitch * sizeof(Pixel);
+  for (const PanelSlot& panel : layout.panels) offsets |= panel.area.x0 * sizeof(Pixel);
+  if constexpr (sizeof(Pixel) > 1) {
+    if (offsets % sizeof(uint4) == 0) return screen_strips<Pixel, uint4>;
+  }
+  if (offsets % sizeof(uint2) == 0) return screen_strips<Pixel, uint2>;
+  if (offsets % sizeof(std::uint32_t) == 0) return screen_strips<Pixel, std::uint32_t>;
+  return screen_strips<Pixel, std::make_unsigned_t<Pixel>>;
 }
 
 }  // namespace
@@ -314,9 +305,8 @@ void screen_async(const Batch& batch, const Word* usable, const Plan& plan,
   const int strips = ceil_div(batch.largest_panel.width, strip_width) *
                      ceil_div(batch.largest_panel.height, strip_height);
   const dim3 grid(blocks_for_warps(strips), batch.panel_count, batch.images.frames);
-  const bool aligned = is_aligned(batch.images.first, plan.layout());
   with_pixel_type(batch.images.first.type, [&]<class Pixel>(Pixel) {
-    const auto kernel = aligned ? screen_strips<Pixel, true> : screen_strips<Pixel, false>;
+    const auto kernel = kernel_for<Pixel>(batch.images.first, plan.layout());
     kernel<<<grid, block_size, 0, stream>>>(batch, usable, PixelClasses<Pixel>(plan.range), test,
                                             output);
   });

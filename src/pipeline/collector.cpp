@@ -16,11 +16,19 @@ void Collector::to_sinks(const Function& function) {
   summary_.times.write += watch.seconds();
 }
 
+void Collector::start(const Settings& settings, const SourceOptions& source) {
+  const RunStart run{.settings = settings,
+                     .source = source,
+                     .warn = [this](const std::string& message) { warn(message); }};
+  to_sinks([&](Sink& sink) { sink.on_start(run); });
+}
+
 void Collector::add(ProcessedFrame frame) {
   const FrameRecord& record = frame.record;
   if (frame.unsuited && !last_) fail("{}: {}", record.name.file, record.error);
   ++summary_.frames;
   for (const std::string& warning : record.header.warnings) warn(warning);
+  for (const std::string& warning : record.header.geometry_warnings) warn(warning);
   to_sinks([&](Sink& sink) { sink.on_frame(record); });
   if (!record.error.empty()) {
     ++summary_.failed_frames;
@@ -30,7 +38,7 @@ void Collector::add(ProcessedFrame frame) {
 
   summary_.pixels += record.pixels;
   if (!last_ || !continues_sweep(*last_, record)) start_sweep(record);
-  last_ = record;
+  last_ = std::move(frame.record);
   if (frame.joinable) {
     const Stopwatch watch;
     std::vector<Link> links = std::exchange(links_ahead_, std::move(frame.links.to_next));
@@ -43,17 +51,24 @@ void Collector::add(ProcessedFrame frame) {
     summary_.times.join += watch.seconds();
     send(std::move(ready));
   } else {
-    summary_.spots += record.spots;
+    summary_.spots += last_->spots;
     send(std::move(frame.spots));
   }
 }
 
 void Collector::start_sweep(const FrameRecord& record) {
   close_spots();
+  // dials.import gives each still an experiment, whether or not it can be read.
+  const std::size_t unread =
+      record.header.oscillation.width == 0 ? record.frame - (last_ ? last_->frame + 1 : 0) : 0;
+  const Experiment counted{.id =
+                               (last_ ? sweep_.experiment->id + 1 : 0) + static_cast<int>(unread)};
   sweep_ = {.sweep = last_ ? sweep_.sweep + 1 : 0,
             .first_frame = record.frame,
             .first_image = record.name.image,
             .detector = record.header.detector,
+            .experiment = record.header.experiment ? record.header.experiment
+                                                   : std::make_shared<Experiment>(counted),
             .spots = {}};
 }
 

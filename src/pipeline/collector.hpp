@@ -17,6 +17,8 @@ class Collector {
   Collector(const Settings& settings, std::span<Sink* const> sinks)
       : filter_(settings.filter), sinks_(sinks) {}
 
+  void start(const Settings& settings, const SourceOptions& source);
+
   /// Frames come in order. Throws if the settings do not suit the first that can be read.
   void add(ProcessedFrame frame);
 

@@ -14,6 +14,7 @@ Summary find(const Source& source, const Settings& settings, std::span<Sink* con
   validate(settings);
   const Devices devices(execution, source.size());
   Collector collector(settings, sinks);
+  collector.start(settings, source.options());
   for (const std::string& warning : source.warnings()) collector.warn(warning);
 
   FrameQueue queue(source.size(), devices.workers(), execution.stop);
@@ -21,7 +22,8 @@ Summary find(const Source& source, const Settings& settings, std::span<Sink* con
   const auto run_worker = [&](int worker) {
     try {
       const std::unique_ptr<Engine> engine = devices.make_engine(worker);
-      times[worker] = work(source, settings, *engine, devices.batch_policy(*engine), queue);
+      times[worker] =
+          work({source, settings, sinks}, *engine, devices.batch_policy(*engine), queue);
     } catch (...) {
       queue.abandon(std::current_exception());
     }

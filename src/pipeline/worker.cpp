@@ -6,18 +6,30 @@
 #include "analysis/spots.hpp"
 #include "braggart/error.hpp"
 #include "core/stopwatch.hpp"
+#include "cpu/decode.hpp"
 
 namespace braggart {
 namespace {
 
+Needs needs_of(std::span<Sink* const> sinks) {
+  Needs all;
+  for (const Sink* sink : sinks) {
+    all.strong_pixels |= sink->needs().strong_pixels;
+    all.kept_spots |= sink->needs().kept_spots;
+  }
+  return all;
+}
+
 class Worker {
  public:
-  Worker(const Source& source, const Settings& settings, Engine& engine, const BatchPolicy& policy)
-      : source_(source),
-        settings_(settings),
+  Worker(const Job& job, Engine& engine, const BatchPolicy& policy)
+      : source_(job.source),
+        settings_(job.settings),
+        sinks_(job.sinks),
+        needs_(needs_of(job.sinks)),
         engine_(engine),
         policy_(policy),
-        planner_(settings),
+        planner_(job.settings),
         runs_(policy.frames) {
     for (std::size_t i = 0; i < policy.frames; ++i) buffers_.emplace_back(engine.frame_memory());
   }
@@ -59,13 +71,20 @@ class Worker {
       processed.unsuited = true;
       frame.header.detector = planner_.amend(frame.header.detector);
       plan = planner_.plan(frame.header.detector);
+      plan.keep_values = needs_.strong_pixels;
       processed.unsuited = false;
+      if (const std::int32_t pedestal = frame.header.detector->pedestal; pedestal != 0) {
+        frame.data = cpu::without_pedestal(frame.data, pedestal, buffers_[slot]);
+        frame.header.place.reset();
+      }
     } catch (const DeviceError&) {
       throw;
     } catch (const Error& error) {
       processed.record.error = error.what();
       return 0;
     }
+    if (settings_.calibration) frame.header.geometry_warnings.clear();
+    processed.record.pixel_type = frame.data.type;
     processed.record.header = std::move(frame.header);
     times_.read += watch.seconds();
 
@@ -87,13 +106,13 @@ class Worker {
     std::vector<FrameResult> results = engine_.find(group_, plan_, times_);
     const Stopwatch watch;
     for (std::size_t i = 0; i < results.size(); ++i)
-      complete(group_slots_[i], std::move(results[i]));
+      complete(group_slots_[i], group_[i], std::move(results[i]));
     times_.join += watch.seconds();
     group_.clear();
     group_slots_.clear();
   }
 
-  void complete(std::size_t slot, FrameResult result) {
+  void complete(std::size_t slot, const EncodedFrame& data, FrameResult result) {
     ProcessedFrame& frame = batch_[slot];
     FrameRecord& record = frame.record;
     if (!result.error.empty()) {
@@ -103,17 +122,27 @@ class Worker {
     }
     record.pixels = result.pixels;
     frame.joinable = settings_.join_frames && record.header.oscillation.width != 0;
+    frame.spots = spots_from(result, plan_.layout(), record.name.image - 1);
     if (frame.joinable) runs_[slot] = std::move(result.runs);
     const Filter filter(settings_.filter, *record.header.detector);
-    frame.spots.reserve(result.components.size());
-    for (const Component& component : result.components) {
-      const Spot spot = spot_from(component, record.name.image - 1);
-      if (filter.keeps(spot, record.spots) || frame.joinable) frame.spots.push_back(spot);
+    std::erase_if(frame.spots, [&](const Spot& spot) {
+      const bool is_kept = filter.keeps(spot, record.spots);
+      if (is_kept && needs_.kept_spots) record.kept_spots.push_back(spot);
+      return !is_kept && !frame.joinable;
+    });
+    if (std::ranges::any_of(sinks_, [&](const Sink* sink) { return sink->wants_data(record); })) {
+      record.data =
+          std::make_shared<OwnedFrame>(OwnedFrame{.bytes = {data.bytes.begin(), data.bytes.end()},
+                                                  .codec = data.codec,
+                                                  .shape = data.shape,
+                                                  .type = data.type});
     }
   }
 
   const Source& source_;
   const Settings& settings_;
+  std::span<Sink* const> sinks_;
+  Needs needs_;
   Engine& engine_;
   BatchPolicy policy_;
   Planner planner_;
@@ -130,9 +159,8 @@ class Worker {
 
 }  // namespace
 
-StageTimes work(const Source& source, const Settings& settings, Engine& engine,
-                const BatchPolicy& policy, FrameQueue& queue) {
-  Worker worker(source, settings, engine, policy);
+StageTimes work(const Job& job, Engine& engine, const BatchPolicy& policy, FrameQueue& queue) {
+  Worker worker(job, engine, policy);
   for (auto batch = worker.next_batch(queue); !batch.empty(); batch = worker.next_batch(queue)) {
     queue.put(std::move(batch));
   }

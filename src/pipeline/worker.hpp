@@ -10,8 +10,13 @@
 
 namespace braggart {
 
+struct Job {
+  const Source& source;
+  const Settings& settings;
+  std::span<Sink* const> sinks;  ///< Only to ask what they need.
+};
+
 /// Returns when the queue has no more frames.
-StageTimes work(const Source& source, const Settings& settings, Engine& engine,
-                const BatchPolicy& policy, FrameQueue& queue);
+StageTimes work(const Job& job, Engine& engine, const BatchPolicy& policy, FrameQueue& queue);
 
 }  // namespace braggart

@@ -50,7 +50,7 @@ class Opening {
       const BinarySection stated = parse_binary_section(view().substr(section, 4096));
       fail("the file ends before its data, after 0 of {} pixels", stated.shape.pixels());
     }
-    if (!bytes_.starts_with("###CBF")) fail("not a CBF file: it has no binary section");
+    if (!bytes_.starts_with("###CBF")) fail("not a CBF, HDF5, SMV, TIFF or .npy file");
     if (bytes_.size() < max_header_bytes) fail("the file ends inside its header");
     fail("the header is longer than the limit of {} MiB", max_header_bytes >> 20);
   }
@@ -123,16 +123,7 @@ FrameHeader read_header(std::string_view text, const BinarySection& section) {
   read_mini_header(text, header);
   const bool full = has_imgcif_tables(text);
   if (full) read_imgcif_tables(text, header);
-  if (header.two_theta != 0) {
-    header.warnings.push_back(
-        fmt::format("the detector is at 2theta = {} degrees about an axis that the header does not "
-                    "give; resolutions are for 2theta = 0",
-                    header.two_theta));
-  }
-  return {.format = full ? "full CBF" : "miniCBF",
-          .detector = std::make_shared<Detector>(std::move(header.detector)),
-          .oscillation = header.oscillation,
-          .warnings = std::move(header.warnings)};
+  return finish(full ? "full CBF" : "miniCBF", std::move(header));
 }
 
 }  // namespace

@@ -15,10 +15,13 @@ struct Header {
   Oscillation oscillation;
   double two_theta = 0;  ///< Degrees that the detector is swung, which the geometry leaves out.
   std::vector<std::string> warnings;
+  std::vector<std::string> geometry_warnings;
 };
 
 /// The `# Key value unit` lines of Pilatus and Eiger detectors.
 void read_mini_header(std::string_view text, Header& header);
+
+FrameHeader finish(std::string format, Header header);
 
 bool has_imgcif_tables(std::string_view text);
 

@@ -138,7 +138,7 @@ void read_mini_header(std::string_view text, Header& header) {
     detector.gaps = gaps_of(detector.shape, {pilatus_modules});
   }
   if (!is_eiger && detector.shape == pilatus_modules.frame(5, 24)) {
-    header.warnings.emplace_back(
+    header.geometry_warnings.emplace_back(
         "the Pilatus 12M is curved but its header is for a flat detector, so resolutions are "
         "wrong");
   }
@@ -153,6 +153,20 @@ void read_mini_header(std::string_view text, Header& header) {
   header.oscillation = {.start = lines.number("start_angle", angles).value_or(0),
                         .width = lines.number("angle_increment", angles).value_or(0)};
   header.two_theta = lines.number("detector_2theta", angles).value_or(0);
+}
+
+FrameHeader finish(std::string format, Header header) {
+  if (header.two_theta != 0) {
+    header.geometry_warnings.push_back(
+        fmt::format("the detector is at 2theta = {} degrees about an axis that the header does not "
+                    "give; resolutions are for 2theta = 0",
+                    header.two_theta));
+  }
+  return {.format = std::move(format),
+          .detector = std::make_shared<Detector>(std::move(header.detector)),
+          .oscillation = header.oscillation,
+          .warnings = std::move(header.warnings),
+          .geometry_warnings = std::move(header.geometry_warnings)};
 }
 
 }  // namespace braggart::cbf

@@ -27,7 +27,9 @@ std::size_t wrapper_start(std::string_view path) {
 
 /// As in dxtbx: digits that end the name after a dot, else the last that stand before a dot, else
 /// the last of all.
-std::string_view image_number_in(std::string_view name) {
+std::string_view image_number_in(std::string_view path) {
+  std::string_view name = path.substr(0, wrapper_start(path)).substr(name_start(path));
+  if (name.ends_with('5') && has_ending(name, hdf5_endings)) name.remove_suffix(1);
   std::string_view before_dot;
   std::string_view last;
   for (std::size_t begin = 0; (begin = name.find_first_of(decimal_digits, begin)) != npos;
@@ -37,7 +39,8 @@ std::string_view image_number_in(std::string_view name) {
     if (rest.starts_with('.') || (rest.empty() && name.substr(0, begin).ends_with('.')))
       before_dot = last;
   }
-  return before_dot.empty() ? last : before_dot;
+  const std::string_view number = before_dot.empty() ? last : before_dot;
+  return number.size() > most_digits ? std::string_view() : number;
 }
 
 template <class Function>
@@ -50,20 +53,54 @@ void for_each_name_in(const std::string& folder, const Function& function) {
   if (error) fail("{}: cannot list the folder: {}", folder, error.message());
 }
 
+/// A folder stands for the files of the first of these kinds that it holds. The later ones often
+/// lie beside the earlier, as masks, previews and data files.
+const std::vector<std::vector<std::string_view>>& kinds_of_frame_file() {
+  static const std::vector<std::vector<std::string_view>> kinds{
+      {".cbf"},         {".img", ".smv"}, {"master.h5"}, {".nxs"}, {".tif", ".tiff", ".mccd"},
+      {".h5", ".hdf5"}, {".npy"}};
+  return kinds;
+}
+
 }  // namespace
+
+std::pair<std::string, std::string> split_selector(const std::string& input) {
+  std::error_code ignored;
+  const std::size_t colons = input.rfind("::");
+  if (colons == npos || fs::exists(input, ignored)) return {input, {}};
+  return {input.substr(0, colons), input.substr(colons)};
+}
+
+bool has_ending(std::string_view name, std::span<const std::string_view> endings) {
+  const std::string bare = lower_case(name.substr(0, wrapper_start(name)));
+  return std::ranges::any_of(endings,
+                             [&](std::string_view ending) { return bare.ends_with(ending); });
+}
+
+std::int64_t image_number_of(std::string_view path) {
+  return to_number<std::int64_t>(image_number_in(path)).value_or(1);
+}
+
+std::string fill_template(const std::string& text, std::int64_t image) {
+  const std::size_t end = text.rfind('#') + 1;
+  if (end <= name_start(text)) return text;
+  const std::size_t begin = text.find_last_not_of('#', end - 1) + 1;
+  return fmt::format("{}{:0{}}{}", text.substr(0, begin), image, end - begin, text.substr(end));
+}
 
 FileList::FileList(std::span<const std::string> inputs) {
   for (const std::string& input : inputs) {
+    const auto [path, selector] = split_selector(input);
     std::error_code error;
-    const fs::file_status status = fs::status(input, error);
-    if (fs::is_directory(status)) {
-      add_folder(input.ends_with('/') ? input : input + '/');
+    const fs::file_status status = fs::status(path, error);
+    if (fs::is_directory(status) && selector.empty()) {
+      add_folder(path.ends_with('/') ? path : path + '/');
     } else if (fs::exists(status)) {
-      add_file(input);
-    } else if (input.find_first_of("#?", name_start(input)) != npos) {
-      add_template(input);
+      add_file(path, selector);
+    } else if (path.find_first_of("#?", name_start(path)) != npos) {
+      add_template(path, selector);
     } else {
-      fail("{}: {}", input, error.message());
+      fail("{}: {}", path, error.message());
     }
   }
 }
@@ -76,11 +113,11 @@ void FileList::add(const Pattern& pattern, std::int64_t image) {
   files_.push_back({.image = image, .pattern = known->second, .series = series->second});
 }
 
-void FileList::add_file(const std::string& path) {
+void FileList::add_file(const std::string& path, const std::string& selector) {
   const std::string_view bare = std::string_view(path).substr(0, wrapper_start(path));
-  const std::string wrapper = path.substr(bare.size());
-  const std::string_view number = image_number_in(bare.substr(name_start(bare)));
-  if (number.empty() || number.size() > most_digits) {
+  const std::string wrapper = path.substr(bare.size()) + selector;
+  const std::string_view number = image_number_in(path);
+  if (number.empty()) {
     add({.prefix = std::string(bare), .suffix = {}, .wrapper = wrapper}, 1);
     return;
   }
@@ -93,12 +130,14 @@ void FileList::add_file(const std::string& path) {
 
 void FileList::add_folder(const std::string& folder) {
   const std::size_t first = files_.size();
-  for_each_name_in(folder, [&](const std::string& name) {
-    const bool is_frame = lower_case(name.substr(0, wrapper_start(name))).ends_with(".cbf");
-    if (is_frame && !name.starts_with('.')) add_file(folder + name);
-  });
+  for (const std::vector<std::string_view>& endings : kinds_of_frame_file()) {
+    for_each_name_in(folder, [&](const std::string& name) {
+      if (has_ending(name, endings) && !name.starts_with('.')) add_file(folder + name);
+    });
+    if (files_.size() > first) break;
+  }
   if (files_.size() == first)
-    fail("{}: the folder holds no .cbf, .cbf.gz or .cbf.bz2 file", folder);
+    fail("{}: the folder holds no .cbf, .img, .h5, .nxs, .tif or .npy file", folder);
   sort_from(first);
   // A file that is there both plain and packed is one frame.
   const auto same_frame = [&](const File& a, const File& b) {
@@ -110,7 +149,7 @@ void FileList::add_folder(const std::string& folder) {
       files_.end());
 }
 
-void FileList::add_template(const std::string& text) {
+void FileList::add_template(const std::string& text, const std::string& selector) {
   const std::size_t name = name_start(text);
   const std::size_t end = text.find_last_of("#?") + 1;
   const std::size_t begin = text.find_last_not_of("#?", end - 1) + 1;
@@ -118,7 +157,7 @@ void FileList::add_template(const std::string& text) {
   const std::string_view after = std::string_view(text).substr(end);
   Pattern pattern{.prefix = text.substr(0, begin),
                   .suffix = text.substr(end, wrapper_start(text) - end),
-                  .wrapper = text.substr(wrapper_start(text)),
+                  .wrapper = text.substr(wrapper_start(text)) + selector,
                   .from_template = true};
 
   const std::size_t first = files_.size();
@@ -147,14 +186,6 @@ void FileList::sort_from(std::size_t first) {
   });
 }
 
-void FileList::keep_images(std::int64_t first, std::int64_t last) {
-  if (files_.empty()) fail<SettingError>("there is no input");
-  const auto [lowest, highest] = std::ranges::minmax(files_, {}, &File::image);
-  std::erase_if(files_, [&](const File& file) { return file.image < first || file.image > last; });
-  if (files_.empty())
-    fail("--images leaves no frame: the images are numbered {} to {}", lowest.image, highest.image);
-}
-
 FrameName FileList::operator[](std::size_t index) const {
   const File& file = files_.at(index);
   const Pattern& pattern = patterns_[file.pattern];
@@ -165,13 +196,13 @@ FrameName FileList::operator[](std::size_t index) const {
           .series = file.series};
 }
 
-std::vector<std::string> FileList::warnings() const {
+std::vector<std::string> FileList::warnings(std::int64_t first, std::int64_t last) const {
   std::vector<std::string> result;
   for (std::size_t i = 1; i < files_.size(); ++i) {
     const File& before = files_[i - 1];
     const File& file = files_[i];
     if (!patterns_[file.pattern].from_template || file.series != before.series ||
-        file.image <= before.image + 1)
+        file.image <= before.image + 1 || before.image < first || file.image > last)
       continue;
     result.push_back(
         file.image == before.image + 2

@@ -1,9 +1,6 @@
 #include "read/input_file.hpp"
 
 #include <bzlib.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -19,41 +16,24 @@ namespace {
 
 class PlainFile final : public ByteStream {
  public:
-  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   explicit PlainFile(const std::filesystem::path& path)
-      : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-    struct stat status{};
-    if (!file_ || fstat(file_.get(), &status) != 0)
-      fail("cannot open the file: {}", system_cause());
-    if (!S_ISREG(status.st_mode)) fail("not a regular file");
-    size_ = status.st_size;
-  }
+      : file_(open_regular_file(path)), size_(file_.size()) {}
 
-  std::size_t read(std::span<std::byte> target) override {
-    const std::size_t count = peek(target);
+ private:
+  std::size_t fetch(std::span<std::byte> target) override {
+    const std::size_t count = file_.read_at(offset_, target);
     offset_ += count;
     return count;
   }
 
-  [[nodiscard]] std::size_t peek(std::span<std::byte> target) const {
-    std::size_t done = 0;
-    while (done < target.size()) {
-      const ssize_t count = pread(file_.get(), &target[done], target.size() - done,
-                                  static_cast<off_t>(offset_ + done));
-      if (count == 0) break;
-      if (count < 0 && errno != EINTR) fail("cannot read the file: {}", system_cause());
-      done += std::max<ssize_t>(count, 0);
-    }
-    return done;
-  }
+  void pass(std::size_t count) override { offset_ += count; }
 
-  [[nodiscard]] std::optional<std::size_t> remaining() const override {
+  [[nodiscard]] std::optional<std::size_t> unfetched() const override {
     return size_ - std::min(offset_, size_);
   }
 
- private:
   Descriptor file_;
-  std::size_t size_ = 0;
+  std::size_t size_;
   std::size_t offset_ = 0;
 };
 
@@ -98,7 +78,19 @@ class WrappedFile final : public ByteStream {
     if (in_member_) wrapper_.close();
   }
 
-  std::size_t read(std::span<std::byte> target) override {
+  void check_end() override {
+    std::vector<std::byte> rest(chunk_bytes);
+    for (std::size_t total = 0; read(rest) == rest.size(); total += rest.size()) {
+      if (total > max_header_bytes)
+        fail("the {} data unpacks to far more than its frame", Wrapper::name);
+    }
+    if (in_member_) fail("the {} data is cut short", Wrapper::name);
+  }
+
+ private:
+  static constexpr std::size_t chunk_bytes = 1 << 16;
+
+  std::size_t fetch(std::span<std::byte> target) override {
     auto& state = wrapper_.state;
     std::size_t done = 0;
     while (done < target.size() && (in_member_ || open_member())) {
@@ -119,17 +111,10 @@ class WrappedFile final : public ByteStream {
     return done;
   }
 
-  void check_end() override {
-    std::vector<std::byte> rest(chunk_bytes);
-    for (std::size_t total = 0; read(rest) == rest.size(); total += rest.size()) {
-      if (total > max_header_bytes)
-        fail("the {} data unpacks to far more than its frame", Wrapper::name);
-    }
-    if (in_member_) fail("the {} data is cut short", Wrapper::name);
+  void pass(std::size_t count) override {
+    std::vector<std::byte> unwanted(count);
+    fetch(unwanted);
   }
-
- private:
-  static constexpr std::size_t chunk_bytes = 1 << 16;
 
   bool refill() {
     auto& state = wrapper_.state;
@@ -155,15 +140,67 @@ class WrappedFile final : public ByteStream {
   bool in_member_ = false;
 };
 
+[[noreturn]] void cut_short(std::size_t held, std::size_t needed) {
+  fail("the file is cut short: its data ends after {} of {} bytes", held, needed);
+}
+
 }  // namespace
+
+std::size_t ByteStream::read(std::span<std::byte> target) {
+  const std::size_t early = std::min(peeked_.size(), target.size());
+  std::ranges::copy(std::as_bytes(std::span(peeked_)).first(early), target.begin());
+  peeked_.erase(0, early);
+  return early + fetch(target.subspan(early));
+}
+
+std::string_view ByteStream::peek(std::size_t count) {
+  if (const std::size_t held = peeked_.size(); held < count) {
+    peeked_.resize(count);
+    peeked_.resize(held + fetch(std::as_writable_bytes(std::span(peeked_)).subspan(held)));
+  }
+  return std::string_view(peeked_).substr(0, count);
+}
+
+void ByteStream::skip(std::size_t count) {
+  pass(count - std::min(count, peeked_.size()));
+  peeked_.erase(0, count);
+}
+
+std::optional<std::size_t> ByteStream::remaining() const {
+  const std::optional<std::size_t> rest = unfetched();
+  return rest ? std::optional(*rest + peeked_.size()) : std::nullopt;
+}
+
+void demand_bytes(const ByteStream& stream, std::size_t count) {
+  if (const std::size_t held = stream.remaining().value_or(count); held < count)
+    cut_short(held, count);
+}
+
+void read_all(ByteStream& stream, std::span<std::byte> target) {
+  if (const std::size_t count = stream.read(target); count < target.size())
+    cut_short(count, target.size());
+}
 
 std::unique_ptr<ByteStream> open_input(const std::filesystem::path& path) {
   auto file = std::make_unique<PlainFile>(path);
-  std::array<char, 3> first{};
-  const std::string_view start(first.data(), file->peek(std::as_writable_bytes(std::span(first))));
+  const std::string_view start = file->peek(64);  // enough for any format, which saves a call
   if (start.starts_with(Gzip::magic)) return std::make_unique<WrappedFile<Gzip>>(std::move(file));
   if (start.starts_with(Bzip2::magic)) return std::make_unique<WrappedFile<Bzip2>>(std::move(file));
   return file;
+}
+
+std::string read_text(const std::filesystem::path& path, std::size_t limit) {
+  const std::unique_ptr<ByteStream> stream = open_input(path);
+  if (stream->peek(3) == "\xEF\xBB\xBF") stream->skip(3);
+  if (stream->peek(64).find('\0') != std::string_view::npos)
+    fail("not a UTF-8 text file; if it is UTF-16, save it as UTF-8");
+  std::string text;
+  do {
+    if (text.size() + stream->remaining().value_or(0) > limit)
+      fail("the file is longer than the limit of {} MiB", limit >> 20);
+  } while (append(*stream, text, 1 << 16) > 0);
+  stream->check_end();
+  return text;
 }
 
 std::size_t append(ByteStream& stream, std::string& text, std::size_t count) {

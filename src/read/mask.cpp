@@ -1,39 +1,34 @@
-#include "braggart/source.hpp"
+#include "read/mask.hpp"
+
 #include "core/fail.hpp"
 #include "cpu/decode.hpp"
-#include "read/cbf.hpp"
-#include "read/npy.hpp"
+#include "read/any_file.hpp"
 
 namespace braggart {
-namespace {
 
-Mask mask_from(const EncodedFrame& frame) {
+void mask_non_zero(const EncodedFrame& frame, std::span<std::uint8_t> masked) {
   Image image;
   cpu::decode(frame, image, cpu::available_simd().front());
-  Mask mask{.shape = frame.shape, .masked = {}};
-  mask.masked.reserve(frame.shape.pixels());
   with_pixel_size(frame.type, [&]<class Pixel>(Pixel) {
+    std::uint8_t* flag = masked.data();
     for (int y = 0; y < frame.shape.height; ++y) {
-      for (const Pixel value : std::span(image.view().as<Pixel>().row(y), frame.shape.width)) {
-        mask.masked.push_back(value != 0 ? 1 : 0);
-      }
+      for (const Pixel value : std::span(image.view().as<Pixel>().row(y), frame.shape.width))
+        *flag++ |= value != 0 ? 1 : 0;
     }
   });
-  return mask;
 }
 
-}  // namespace
-
-Mask read_mask(const std::filesystem::path& path) {
-  try {
-    std::string start;
-    append(*open_input(path), start, npy::magic.size());
-    if (start == npy::magic) return npy::read_mask(*open_input(path));
-    FrameBuffer buffer;
-    return mask_from(cbf::read(*open_input(path), buffer, false).data);
-  } catch (const Error& error) {
-    fail("{} (--mask): {}", path.string(), error.what());
-  }
+Mask read_mask(const std::filesystem::path& path) try {
+  FrameBuffer buffer;
+  const EncodedFrame frame =
+      read_only_frame(path, {.counts_per_photon = mask_counts_per_photon}, buffer).data;
+  Mask mask{.shape = frame.shape,
+            .masked = std::vector<std::uint8_t>(frame.shape.pixels()),
+            .file = path};
+  mask_non_zero(frame, mask.masked);
+  return mask;
+} catch (const Error& error) {
+  fail("{} (--mask): {}", path.string(), error.what());
 }
 
 }  // namespace braggart

@@ -6,22 +6,39 @@
 #include "core/fail.hpp"
 #include "core/image.hpp"
 #include "core/text.hpp"
+#include "read/elements.hpp"
+#include "read/input_file.hpp"
 
 namespace braggart::npy {
 namespace {
 
 struct Array {
+  std::size_t frames = 1;
   Shape shape;
+  ElementType element;
   bool by_columns = false;
-  bool is_float = false;
-  bool big_endian = false;
-  std::size_t element_size = 0;
+  std::size_t offset = 0;  ///< Of the data in the file.
+
+  [[nodiscard]] std::size_t frame_bytes() const { return shape.pixels() * element.size; }
 };
 
 std::string read_exactly(ByteStream& stream, std::size_t count) {
   std::string bytes;
   if (append(stream, bytes, count) != count) fail("the .npy file is cut short");
   return bytes;
+}
+
+/// Like "<i4": the order of bytes, the kind and the size.
+ElementType element_named(std::string_view type) {
+  const std::size_t kind =
+      type.size() == 3 ? std::string_view("uifb").find(type[1]) : std::string_view::npos;
+  if (kind == std::string_view::npos)
+    fail("the array's type '{}' is not a boolean, an integer or a float", excerpt(type));
+  const ElementType element{.kind = static_cast<ElementType::Kind>(kind % 3),
+                            .size = to_number<std::size_t>(type.substr(2)).value_or(0),
+                            .big_endian = type[0] == '>'};
+  element.check();
+  return element;
 }
 
 /// The header is a Python dictionary: {'descr': '<i4', 'fortran_order': False, 'shape': (2, 3), }
@@ -46,47 +63,69 @@ Array read_header(ByteStream& stream) {
     if (!side) break;
     sides.push_back(*side);
   }
-  if (sides.size() != 2) fail("the array has {} dimensions, not 2", sides.size());
-
-  const std::string_view type = after("descr").front();
-  const std::size_t size = type.size() == 3 ? type[2] - '0' : 0;
-  if (size < 1 || size > 8 || std::string_view("biuf").find(type[1]) == std::string_view::npos) {
-    fail("the array's type '{}' is not a boolean, an integer or a float", excerpt(type));
-  }
-  return {.shape = checked_shape(sides[1], sides[0]),
+  if (sides.size() == 2) sides.insert(sides.begin(), 1);
+  if (sides.size() != 3) fail("the array has {} dimensions, not 2 or 3", sides.size());
+  if (sides[0] < 0 || std::cmp_greater(sides[0], max_stack_frames))
+    fail("the array's {} frames are past the limit of {}", sides[0], max_stack_frames);
+  return {.frames = static_cast<std::size_t>(sides[0]),
+          .shape = checked_shape(sides[2], sides[1]),
+          .element = element_named(after("descr").front()),
           .by_columns = after("fortran_order").front() == "True",
-          .is_float = type[1] == 'f',
-          .big_endian = type[0] == '>',
-          .element_size = size};
+          .offset = magic.size() + 2 + length_bytes.size() + length};
 }
+
+void transpose(std::span<const std::byte> columns, const Array& array, std::span<std::byte> rows) {
+  const std::size_t size = array.element.size;
+  const std::size_t width = array.shape.width;
+  const std::size_t height = array.shape.height;
+  for (std::size_t y = 0; y < height; ++y) {
+    for (std::size_t x = 0; x < width; ++x)
+      std::memcpy(&rows[(y * width + x) * size], &columns[(x * height + y) * size], size);
+  }
+}
+
+class Frames final : public Stack {
+ public:
+  Frames(std::filesystem::path path, double counts_per_photon)
+      : path_(std::move(path)), counts_per_photon_(counts_per_photon) {
+    const std::unique_ptr<ByteStream> stream = open_input(path_);
+    array_ = read_header(*stream);
+    // Either would mean reading the whole file for each frame.
+    if (array_.frames > 1 && array_.by_columns)
+      fail("a stack in Fortran order cannot be read; save numpy.ascontiguousarray() of it");
+    if (array_.frames > 1 && !stream->remaining())
+      fail("a packed stack cannot be read; unpack it first");
+  }
+
+  [[nodiscard]] std::size_t size() const override { return array_.frames; }
+
+  Frame read(std::size_t index, FrameBuffer& buffer) const override {
+    const std::unique_ptr<ByteStream> stream = open_input(path_);
+    stream->skip(array_.offset + index * array_.frame_bytes());
+    demand_bytes(*stream, array_.frame_bytes());
+    const auto fill = [&](std::span<std::byte> rows) {
+      std::vector<std::byte> columns(array_.by_columns ? rows.size() : 0);
+      read_all(*stream, array_.by_columns ? columns : rows);
+      if (array_.by_columns) transpose(columns, array_, rows);
+      stream->check_end();
+    };
+    return {.header = {.format = "NumPy",
+                       .stored_type = array_.element.other_name(),
+                       .detector =
+                           std::make_shared<Detector>(detector_for(array_.shape, array_.element))},
+            .data = read_elements(array_.shape, array_.element, counts_per_photon_, buffer, fill)};
+  }
+
+ private:
+  std::filesystem::path path_;
+  double counts_per_photon_;
+  Array array_;
+};
 
 }  // namespace
 
-Mask read_mask(ByteStream& stream) {
-  const Array array = read_header(stream);
-  const Shape shape = array.shape;
-  if (const auto bytes = stream.remaining();
-      bytes && *bytes < shape.pixels() * array.element_size) {
-    fail("the .npy file is cut short");
-  }
-  // A float's sign does not count, for -0.0 is zero.
-  const int sign_bit = array.big_endian ? 7 : static_cast<int>(8 * array.element_size - 1);
-  const std::uint64_t significant =
-      array.is_float ? ~(std::uint64_t{1} << sign_bit) : ~std::uint64_t{0};
-
-  Mask mask{.shape = shape, .masked = std::vector<std::uint8_t>(shape.pixels())};
-  const std::size_t lines = array.by_columns ? shape.width : shape.height;
-  const std::size_t length = shape.pixels() / lines;
-  for (std::size_t line = 0; line < lines; ++line) {
-    const std::string bytes = read_exactly(stream, length * array.element_size);
-    for (std::size_t i = 0; i < length; ++i) {
-      std::uint64_t bits = 0;
-      std::memcpy(&bits, &bytes[i * array.element_size], array.element_size);
-      mask.masked[array.by_columns ? i * lines + line : line * length + i] =
-          (bits & significant) != 0 ? 1 : 0;
-    }
-  }
-  return mask;
+std::unique_ptr<Stack> open(const std::filesystem::path& path, double counts_per_photon) {
+  return std::make_unique<Frames>(path, counts_per_photon);
 }
 
 }  // namespace braggart::npy

@@ -1,42 +1,127 @@
 #include "braggart/source.hpp"
 
+#include <algorithm>
+#include <array>
+#include <set>
+
 #include "core/fail.hpp"
-#include "read/cbf.hpp"
+#include "read/any_file.hpp"
+#include "read/expt.hpp"
 #include "read/file_list.hpp"
+#include "read/image_range.hpp"
 
 namespace braggart {
 namespace {
 
-/// A frame a file. No file is opened before its frame is asked for.
+/// Only a file that may hold several frames is opened before one is asked for.
 class FileSource final : public Source {
  public:
   FileSource(std::span<const std::string> inputs, const SourceOptions& options)
-      : files_(inputs), verify_(options.verify) {
-    files_.keep_images(options.first_image, options.last_image);
+      : options_(options), files_(inputs), stacks_(options) {
+    ImageRange range(options);
+    for (std::size_t file = 0; file < files_.size(); ++file) {
+      const FrameName name = files_[file];
+      const std::shared_ptr<const Stack> stack = probe(name);
+      const std::int64_t first = stack ? stack->first_image().value_or(1) : name.image;
+      const auto [skipped, count] = range.admit(first, stack ? stack->size() : 1);
+      if (count == 0) continue;
+      parts_.push_back({.first_frame = size_,
+                        .file = file,
+                        .first_image = first,
+                        .skipped = skipped,
+                        .is_stack = !!stack});
+      size_ += count;
+    }
+    range.demand_frames();
   }
 
-  [[nodiscard]] std::size_t size() const override { return files_.size(); }
-  [[nodiscard]] FrameName name(std::size_t index) const override { return files_[index]; }
-  [[nodiscard]] std::vector<std::string> warnings() const override { return files_.warnings(); }
+  [[nodiscard]] std::size_t size() const override { return size_; }
+  [[nodiscard]] SourceOptions options() const override { return options_; }
+
+  [[nodiscard]] std::vector<std::string> warnings() const override {
+    return files_.warnings(options_.first_image, options_.last_image);
+  }
+
+  [[nodiscard]] FrameName name(std::size_t index) const override {
+    const Part& part = part_of(index);
+    FrameName name = files_[part.file];
+    name.image = part.first_image + static_cast<std::int64_t>(part.place_of(index));
+    if (part.is_stack) name.series = files_.size() + part.file;
+    return name;
+  }
 
   Frame read(std::size_t index, FrameBuffer& buffer) const override {
-    return cbf::read(*open_input(files_[index].file), buffer, verify_);
+    const Part& part = part_of(index);
+    const std::string file = files_[part.file].file;
+    return part.is_stack ? stacks_.read(file, part.place_of(index), buffer)
+                         : read_only_frame(file, options_, buffer);
   }
 
  private:
+  /// The frames that come from one file.
+  struct Part {
+    std::size_t first_frame = 0;
+    std::size_t file = 0;
+    std::int64_t first_image = 1;
+    std::uint32_t skipped = 0;
+    bool is_stack = false;
+
+    [[nodiscard]] std::size_t place_of(std::size_t frame) const {
+      return skipped + frame - first_frame;
+    }
+  };
+
+  [[nodiscard]] const Part& part_of(std::size_t index) const {
+    if (index >= size_) fail("there is no frame {} among {}", index, size_);
+    return *std::prev(std::ranges::upper_bound(parts_, index, {}, &Part::first_frame));
+  }
+
+  /// The file, if it numbers its frames itself. One that cannot be opened counts as a frame, which
+  /// will report why. The first file of a series speaks for the others.
+  std::shared_ptr<const Stack> probe(const FrameName& name) {
+    constexpr std::array<std::string_view, 3> lone_frames{".cbf", ".img", ".smv"};
+    if (has_ending(name.file, lone_frames) || series_of_lone_frames_.contains(name.series))
+      return nullptr;
+    std::shared_ptr<const Stack> stack;
+    try {
+      stack = stacks_.open(name.file);
+    } catch (const SettingError&) {
+      throw;
+    } catch (const Error& error) {
+      if (files_.size() == 1) fail("{}: {}", name.file, error.what());
+      return nullptr;
+    }
+    if (stack && stack->first_image()) return stack->size() > 0 ? stack : nullptr;
+    series_of_lone_frames_.insert(name.series);
+    return nullptr;
+  }
+
+  SourceOptions options_;
   FileList files_;
-  bool verify_;
+  StackReader stacks_;
+  std::set<std::size_t> series_of_lone_frames_;
+  std::vector<Part> parts_;
+  std::size_t size_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Source> open_source(std::span<const std::string> inputs,
                                     const SourceOptions& options) {
+  if (inputs.empty()) fail<SettingError>("there is no input");
   if (options.first_image > options.last_image) {
     fail<SettingError>("--images must go from low to high, not {}:{}", options.first_image,
                        options.last_image);
   }
-  return std::make_unique<FileSource>(inputs, options);
+  check_range("--counts-per-photon", options.counts_per_photon, 1e-12, 1e12);
+  const auto is_list = [](const std::string& input) {
+    return has_ending(input, std::array<std::string_view, 2>{".expt", ".json"});
+  };
+  if (std::ranges::none_of(inputs, is_list)) return std::make_unique<FileSource>(inputs, options);
+  if (inputs.size() > 1)
+    fail<SettingError>(
+        "a .expt file must be the only input; to use only its geometry, name it with --geometry");
+  return expt::open(inputs.front(), options);
 }
 
 }  // namespace braggart

@@ -17,6 +17,12 @@ class ReplacingFile {
   ReplacingFile& operator=(const ReplacingFile&) = delete;
   ~ReplacingFile();
 
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] int descriptor() const { return file_.get(); }
+
+  /// A folder on the same disk.
+  [[nodiscard]] std::filesystem::path folder() const;
+
   void write(std::string_view bytes);
   void commit();
 
@@ -25,6 +31,24 @@ class ReplacingFile {
   std::filesystem::path target_;     ///< Where links lead.
   std::filesystem::path temporary_;  ///< Empty if there is none.
   Descriptor file_;
+};
+
+/// Holds a part of a file until its turn comes. It has no name, so even a kill leaves nothing
+/// behind.
+class ScratchFile {
+ public:
+  explicit ScratchFile(const ReplacingFile& owner);
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  void write(std::string_view bytes);
+
+  /// Appends it all to the file, and gives up its own room.
+  void move_to(ReplacingFile& file);
+
+ private:
+  std::filesystem::path owner_;
+  Descriptor file_;
+  std::size_t size_ = 0;
 };
 
 /// Grows by whole lines, so that it can be followed. An older file is kept until the first line.

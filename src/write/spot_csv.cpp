@@ -4,9 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "core/scattering.hpp"
 #include "write/output_file.hpp"
-#include "write/text_queue.hpp"
+#include "write/spot_table.hpp"
 #include "write/writers.hpp"
 
 namespace braggart {
@@ -52,16 +51,13 @@ class Row {
 
 void add_rows(const SpotList& list, std::string& text) {
   const Detector& detector = *list.detector;
-  std::vector<Scattering> panels;
-  if (has_geometry(detector)) {
-    for (std::size_t i = 0; i < detector.panels.size(); ++i) panels.emplace_back(detector, i);
-  }
+  const SpotFigures figures(detector);
   for (const Spot& spot : list.spots) {
     const Vec3 centre = centroid(spot);
     Row row;
     for (const double value : {centre.x, centre.y, centre.z}) row.add_fixed<6>(value);
     if (detector.gain) {
-      row.add_fixed<4>(static_cast<double>(spot.sum) / *detector.gain);
+      row.add_fixed<4>(figures.intensity(spot.sum));
     } else {
       row.add(spot.sum);
     }
@@ -72,50 +68,44 @@ void add_rows(const SpotList& list, std::string& text) {
     row.add(static_cast<std::int64_t>(list.sweep));
     row.add(static_cast<std::int64_t>(frame_of(spot, list)));
     row.add(spot.panel);
-    const double d =
-        panels.empty() ? NAN : panels[spot.panel].resolution({.x = centre.x, .y = centre.y});
-    if (std::isfinite(d)) {
+    if (const double d = figures.resolution(spot, centre); std::isfinite(d)) {
       row.add_fixed<4>(d);
     } else {
       row.add_blank();
     }
-    row.add(spot.saturated ? 1 : 0);
+    row.add(flags_of(spot));
     text += row.finish();
   }
 }
 
 class SpotCsv final : public Sink {
  public:
-  explicit SpotCsv(const std::filesystem::path& path) : file_(path), queue_(file_) {
+  explicit SpotCsv(const std::filesystem::path& path) : file_(path) {
     file_.write("x,y,z,intensity,pixels,x0,x1,y0,y1,z0,z1,sweep,frame,panel,d,flags\n");
   }
 
   void on_spots(const std::shared_ptr<const SpotList>& list) override {
-    constexpr std::size_t block_spots = 2048;
-    constexpr std::size_t list_weight = 16;  // bounds the lists that a block keeps alive
-    block_.push_back(list);
-    block_weight_ += list->spots.size() + list_weight;
-    if (block_weight_ >= block_spots) send_block();
+    if (blocks_.add(list)) send_block();
   }
 
   void finish() override {
     send_block();
-    queue_.drain();
+    jobs_.drain();
     file_.commit();
   }
 
  private:
   void send_block() {
-    queue_.push([lists = std::exchange(block_, {})](std::string& text) {
+    jobs_.push([this, lists = blocks_.take()] {
+      std::string text;
       for (const auto& list : lists) add_rows(*list, text);
+      return [this, text = std::move(text)] { file_.write(text); };
     });
-    block_weight_ = 0;
   }
 
   ReplacingFile file_;
-  TextQueue queue_;
-  std::vector<std::shared_ptr<const SpotList>> block_;
-  std::size_t block_weight_ = 0;
+  SpotBlocks blocks_;
+  OrderedJobs jobs_;
 };
 
 }  // namespace

@@ -42,9 +42,12 @@ class Braggart:
         with (self.folder / name).open() as file:
             return list(csv.DictReader(file))
 
-    def spots(self, *words, status=0):
-        self("find", *words, "-o", "spots.csv", status=status)
+    def spots(self, *words, **options):
+        self("find", *words, "-o", "spots.csv", **options)
         return self.table("spots.csv")
+
+    def intensities(self, *words, **options):
+        return [int(row["intensity"]) for row in self.spots(*words, **options)]
 
     def records(self, *words, status=0):
         return [

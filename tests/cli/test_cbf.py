@@ -68,7 +68,7 @@ def sized(width, height):
 DATA_START = CLEAN.index(b"\x04\xd5") + 2
 REFUSED = {
     "the file is empty": b"",
-    "not a CBF file": b"x,y\n1,2\n",
+    "not a CBF, HDF5": b"x,y\n1,2\n",
     "ends inside its header": CLEAN[:200],
     "after 0 of 2400 pixels": CLEAN[:DATA_START],
     "ends after 1000 of 2400 pixels": CLEAN[: DATA_START + 1000],
@@ -118,7 +118,12 @@ def test_geometry_is_demanded_only_by_what_needs_it(braggart):
     bare = braggart.write("bare.cbf", cbf(PIXELS, header="", Content_MD5=None))
     assert [spot["d"] for spot in braggart.spots(bare)] == ["", ""]
     message = braggart("find", bare, "--d-min", 10, "--wavelength", 1, status=1).stderr
-    assert re.findall("--[a-z-]+", message) == ["--distance", "--beam", "--pixel-size"]
+    assert re.findall("--[a-z-]+", message) == [
+        "--distance",
+        "--beam",
+        "--pixel-size",
+        "--geometry",
+    ]
     given = ["--wavelength", 1, "--distance", 20, "--beam", 30, 20, "--pixel-size", 0.172]
     [spot] = braggart.spots(bare, "--d-min", 10, *given)
     assert spot["x"] == expected[0]["x"]

@@ -125,10 +125,10 @@ def test_non_zero_is_masked(braggart, form):
 
 BAD_MASKS = {
     "is 40 x 60 pixels but the frame is 60 x 40": npy(MASK.T),
-    "3 dimensions": npy(MASK[None]),
+    "holds 2 frames": npy(np.stack([MASK, MASK])),
     "cut short": npy(MASK)[:-1],
     "not a boolean": npy(MASK.astype(complex)),
-    "not a CBF file": b"0 1 0",
+    "not a CBF, HDF5": b"0 1 0",
 }
 
 

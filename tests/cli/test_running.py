@@ -1,6 +1,7 @@
 """What a run leaves behind, also when it is cut short, and what it takes."""
 
 import contextlib
+import functools
 import json
 import os
 import pty
@@ -41,11 +42,15 @@ def test_interrupt_writes_what_there_is(braggart):
     assert len(braggart.table("s.csv")) == 2 * frames
 
 
-def test_kill_keeps_the_old_result(braggart):
-    braggart.write("s.csv", b"old")
-    with held_up(braggart, "-o", "s.csv") as process:
+RESULTS = ["s.csv", "s.h5", "s.refl", "s.cxi", "SPOT.XDS"]
+
+
+def test_kill_keeps_the_old_results(braggart):
+    for name in RESULTS:
+        braggart.write(name, b"old")
+    with held_up(braggart, *(f"-o{name}" for name in RESULTS)) as process:
         process.kill()
-    assert (braggart.folder / "s.csv").read_bytes() == b"old"
+    assert {(braggart.folder / name).read_bytes() for name in RESULTS} == {b"old"}
 
 
 def test_closed_pipe_leaves_no_file(braggart):
@@ -69,6 +74,18 @@ def test_full_disk_keeps_the_old_table_and_whole_lines(braggart):
     lines = (braggart.folder / "f.jsonl").read_text().splitlines()
     assert [json.loads(line)["frame"] for line in lines] == list(range(8))
     assert braggart.files() == ["d", "f.jsonl", "s.csv"]
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_disk_that_fills_at_any_point_keeps_the_old_result(braggart, name):
+    write_stills(braggart, 1200)
+    braggart("find", "d", "--device", "cpu", "-o", name)
+    before = (braggart.folder / name).read_bytes(), braggart.files()
+    for room in (100, len(before[0]) // 10, len(before[0]) // 2, len(before[0]) - 1):
+        limit = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (room, room))
+        result = braggart("find", "d", "--device", "cpu", "-o", name, status=1, preexec_fn=limit)
+        assert result.stderr == f"braggart: {name}: cannot write: File too large\n"
+        assert ((braggart.folder / name).read_bytes(), braggart.files()) == before
 
 
 def test_failed_run_keeps_old_results(braggart):

@@ -1,6 +1,9 @@
 #include "support/frames.hpp"
 
+#include <lz4.h>
+
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -33,8 +36,9 @@ void Random::add_spots(Pixels& pixels, int count, double height) {
 }
 
 OwnedFrame encode(const Pixels& pixels, PixelType type, Codec codec) {
-  OwnedFrame frame{.bytes = {}, .codec = codec, .shape = pixels.shape, .type = type};
+  OwnedFrame frame{.shape = pixels.shape, .type = type};
   if (codec == Codec::byte_offset) {
+    frame.codec = codec;
     frame.bytes =
         byte_offset::encode(std::vector<std::int32_t>(pixels.values.begin(), pixels.values.end()));
     return frame;
@@ -44,6 +48,37 @@ OwnedFrame encode(const Pixels& pixels, PixelType type, Codec codec) {
     frame.bytes.resize(narrow.size() * sizeof(Pixel));
     std::memcpy(frame.bytes.data(), narrow.data(), frame.bytes.size());
   });
+  return codec == Codec::none ? frame : bitshuffled(frame);
+}
+
+OwnedFrame bitshuffled(const OwnedFrame& plain, std::size_t block_pixels) {
+  const std::size_t size = size_of(plain.type);
+  if (block_pixels == 0) block_pixels = 8192 / size;
+  OwnedFrame frame{.codec = Codec::bitshuffle_lz4, .shape = plain.shape, .type = plain.type};
+  const auto add_number = [&](std::uint64_t number, int bytes) {
+    while (bytes-- > 0) frame.bytes.push_back(static_cast<std::byte>(number >> 8 * bytes));
+  };
+  add_number(plain.bytes.size(), 8);
+  add_number(block_pixels * size, 4);
+  std::span<const std::byte> rest = plain.bytes;
+  for (std::size_t count = 0; rest.size() >= 8 * size; rest = rest.subspan(count * size)) {
+    count = std::min(block_pixels, rest.size() / size / 8 * 8);
+    std::vector<std::uint8_t> planes(count * size);
+    for (std::size_t i = 0; i < count; ++i) {
+      std::uint32_t value = 0;
+      std::memcpy(&value, &rest[i * size], size);
+      for (; value != 0; value &= value - 1)
+        planes[std::countr_zero(value) * count / 8 + i / 8] |= 1 << i % 8;
+    }
+    const int plain_size = static_cast<int>(planes.size());
+    std::vector<std::byte> block(LZ4_compressBound(plain_size));
+    block.resize(LZ4_compress_default(reinterpret_cast<const char*>(planes.data()),
+                                      reinterpret_cast<char*>(block.data()), plain_size,
+                                      static_cast<int>(block.size())));
+    add_number(block.size(), 4);
+    frame.bytes.insert(frame.bytes.end(), block.begin(), block.end());
+  }
+  frame.bytes.insert(frame.bytes.end(), rest.begin(), rest.end());
   return frame;
 }
 

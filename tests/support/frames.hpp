@@ -63,21 +63,12 @@ class Random {
   std::mt19937_64 engine_;
 };
 
-/// An encoded frame with its bytes.
-struct OwnedFrame {
-  std::vector<std::byte> bytes;
-  Codec codec = Codec::none;
-  Shape shape;
-  PixelType type = PixelType::int32;
-
-  [[nodiscard]] EncodedFrame view() const {
-    return {.bytes = bytes, .codec = codec, .shape = shape, .type = type};
-  }
-};
-
 /// Values are cut to the type, as by a cast.
 OwnedFrame encode(const Pixels& pixels, PixelType type = PixelType::int32,
                   Codec codec = Codec::none);
+
+/// A bitshuffle-LZ4 chunk of plain pixels, by liblz4, with this many in a block or else 8 KiB.
+OwnedFrame bitshuffled(const OwnedFrame& plain, std::size_t block_pixels = 0);
 
 Pixels pixels_of(const AnyImageView& image);
 

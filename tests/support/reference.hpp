@@ -23,6 +23,9 @@ Decoded decode_byte_offset(std::span<const std::byte> stream, bool allow_64_bits
 /// The pixels, as uint32, that a decoder must give; nothing if it must refuse the stream.
 std::optional<Pixels> decode_frame(std::span<const std::byte> stream, Shape shape);
 
+/// The plain bytes of a bitshuffle-LZ4 frame; nothing if a decoder must refuse it.
+std::optional<std::vector<std::byte>> decode_chunk(const EncodedFrame& frame);
+
 /// For one panel.
 Flags threshold(const Pixels& pixels, const Flags& valid, Algorithm algorithm,
                 const Dispersion& settings);

@@ -1,0 +1,70 @@
+#include <algorithm>
+
+#include "core/detector.hpp"
+#include "core/fail.hpp"
+#include "core/vector.hpp"
+
+namespace braggart {
+namespace {
+
+Shape shape_of(const Panel& panel) { return panel.area.shape(); }
+
+/// The calibration's panels, each with its area in this detector's frame.
+std::vector<Panel> laid_out(const Calibration& calibration, const Detector& detector) {
+  std::vector<Panel> panels = calibration.panels;
+  const Shape frame = detector.shape;
+  if (panels.empty()) fail("the geometry has no panel");
+  if (panels.size() == 1 && panels.front().area == Rect{})
+    panels.front().area = {0, 0, frame.width, frame.height};
+  const auto starts_at_zero = [](const Panel& panel) {
+    return panel.area.x0 == 0 && panel.area.y0 == 0;
+  };
+  if (!std::ranges::all_of(panels, starts_at_zero)) return panels;
+
+  if (std::ranges::equal(panels, detector.panels, {}, shape_of, shape_of)) {
+    for (std::size_t i = 0; i < panels.size(); ++i) panels[i].area = detector.panels[i].area;
+    return panels;
+  }
+  const Shape size = shape_of(panels.front());
+  const auto has_that_size = [&](const Panel& panel) { return shape_of(panel) == size; };
+  if (size.width != frame.width || size.pixels() * panels.size() != frame.pixels() ||
+      !std::ranges::all_of(panels, has_that_size)) {
+    fail("the geometry of {} is for {}{} x {} pixels, but the frame has {} x {}", calibration.file,
+         panels.size() > 1 ? fmt::format("{} panels of ", panels.size()) : "", size.width,
+         size.height, frame.width, frame.height);
+  }
+  for (int top = 0; Panel& panel : panels) {
+    panel.area = {0, top, size.width, top + size.height};
+    top += size.height;
+  }
+  return panels;
+}
+
+/// Starts from the far end of an axis, `length` mm away.
+void reverse(Vec3& origin, Vec3& axis, double length) {
+  origin = origin + length * axis;
+  axis = -1 * axis;
+}
+
+}  // namespace
+
+void calibrate(Detector& detector, const Calibration& calibration) {
+  const std::optional<Vec2> pixel_size =
+      calibration.pixel_size ? calibration.pixel_size : detector.geometry.pixel_size;
+  if (!pixel_size)
+    fail("neither {} nor the frame gives the pixel size (--pixel-size)", calibration.file);
+  detector.panels = laid_out(calibration, detector);
+  for (auto& [area, placement] : detector.panels) {
+    if (!placement) continue;
+    if (calibration.reversed_x)
+      reverse(placement->origin, placement->fast, area.shape().width * pixel_size->x);
+    if (calibration.reversed_y)
+      reverse(placement->origin, placement->slow, area.shape().height * pixel_size->y);
+  }
+  detector.geometry.pixel_size = pixel_size;
+  if (calibration.wavelength) detector.geometry.wavelength = calibration.wavelength;
+  detector.sensor = calibration.sensor.value_or(detector.sensor);
+  derive_distance_and_beam(detector);
+}
+
+}  // namespace braggart

@@ -1,0 +1,200 @@
+// Reading an LZ4 block's tokens is serial, and copying its bytes is not. So a first kernel gives
+// each block one thread, which checks it and lists its sequences. A second gives it a warp, which
+// carries them out in shared memory and transposes the bit planes from there into the image.
+
+#include <algorithm>
+#include <utility>
+
+#include "braggart/error.hpp"
+#include "core/bitshuffle.hpp"
+#include "core/lz4.hpp"
+#include "cuda/bitshuffle.hpp"
+#include "cuda/lz4.cuh"
+#include "cuda/unshuffle.cuh"
+
+namespace braggart::gpu {
+namespace {
+
+using Slot = BitshuffleDecoder::Slot;
+using Stretch = BitshuffleDecoder::Stretch;
+
+/// What a kernel may have without asking. Larger blocks are decoded in global memory.
+constexpr std::uint32_t most_shared_bytes = 48 << 10;
+constexpr std::uint32_t match_bytes = warp_size * sizeof(Match);
+
+struct Chunks {
+  std::array<Slot, max_batch_frames> slots;
+  const std::uint8_t* bytes;
+  const Stretch* blocks;
+  ListedSequence* sequences;
+  std::uint32_t* sequence_counts;  ///< Of each block; 0 if it is damaged.
+};
+
+struct Block {
+  const std::uint8_t* stored;
+  std::uint32_t stored_size;
+  std::uint32_t offset;  ///< In the decoded bytes.
+  std::uint32_t size;
+  ListedSequence* list;
+  std::uint32_t* sequence_count;
+
+  /// The list takes the place that the block's own bytes and length would have at three a sequence.
+  /// That holds all with a match and the last. One more entry a block is for the end.
+  __device__ Block(const Chunks& chunks, const Slot& slot, int index) {
+    const std::size_t number = slot.first_block + index;
+    const Stretch stretch = chunks.blocks[number];
+    const std::size_t start = slot.first_byte + stretch.offset;
+    stored = chunks.bytes + start;
+    stored_size = stretch.size;
+    offset = index * slot.block_size;
+    size = min(slot.block_size, slot.blocks_size - offset);
+    list = chunks.sequences + start / lz4::least_sequence_bytes + number;
+    sequence_count = chunks.sequence_counts + number;
+  }
+};
+
+/// A thread a block.
+__global__ void list_sequences(const __grid_constant__ Chunks chunks, int* damaged) {
+  const Slot& slot = chunks.slots[blockIdx.y];
+  if (thread_index() >= slot.blocks) return;
+  const Block block(chunks, slot, thread_index());
+  // Any lane's miss stalls the warp, and one in L2 is shorter than one in memory.
+  constexpr std::uint32_t line = 128;
+  for (std::uint32_t i = 0; i < min(block.stored_size, 32 * line); i += line)
+    asm("prefetch.global.L2 [%0];" ::"l"(block.stored + i));
+  lz4::SequenceReader reader(block.stored, block.stored_size, block.size);
+  std::uint32_t count = 0;
+  for (lz4::Sequence next; reader.read(next);) {
+    block.list[count++] = {next.source, next.target, next.literals, next.distance};
+    for (std::uint32_t done = longest_match; done < next.match; done += longest_match)
+      block.list[count++] = {.target = next.target + next.literals + done,
+                             .distance = next.distance};
+    if (next.match != 0) continue;
+    block.list[count] = {.target = block.size};
+    *block.sequence_count = count;
+    return;
+  }
+  *block.sequence_count = 0;
+  damaged[blockIdx.y] = 1;
+}
+
+/// Where the warps keep their blocks' planes.
+struct Room {
+  std::uint32_t size;  ///< For each block in shared memory, or for each frame in global memory.
+  std::uint8_t* global;
+};
+
+/// A warp a block, and one more for the leftovers.
+template <class Pixel, bool in_shared>
+__global__ void decode_blocks(const __grid_constant__ Chunks chunks, Room room, ImageStack images) {
+  extern __shared__ __align__(16) std::uint8_t shared[];  // NOLINT(*-avoid-c-arrays)
+  const Slot& slot = chunks.slots[blockIdx.y];
+  Pixel* pixels = images.image<Pixel>(static_cast<int>(blockIdx.y)).data;
+  const int warp = uniform(warp_in_block());
+  const int index = static_cast<int>(blockIdx.x * (blockDim.x / warp_size)) + warp;
+  if (index == slot.blocks && lane_index() < slot.leftovers.size) {
+    reinterpret_cast<std::uint8_t*>(pixels)[slot.blocks_size + lane_index()] =
+        chunks.bytes[slot.first_byte + slot.leftovers.offset + lane_index()];
+  }
+  if (index >= slot.blocks) return;
+  const Block block(chunks, slot, index);
+  const std::uint32_t count = uniform(static_cast<int>(*block.sequence_count));
+  if (count == 0) return;
+
+  std::uint8_t* own = shared + warp * (match_bytes + (in_shared ? room.size : 0));
+  std::uint8_t* planes = in_shared ? own + match_bytes
+                                   : room.global + std::size_t{room.size} * blockIdx.y +
+                                         index * round_up(slot.block_size, 16U);
+  SequenceRunner(planes, reinterpret_cast<Match*>(own))
+      .run(block.stored, block.list, count, block.size);
+  unshuffle(planes, block.size / sizeof(Pixel), pixels + block.offset / sizeof(Pixel));
+}
+
+}  // namespace
+
+/// Each step along a chunk waits for memory, so the frames take turns.
+void BitshuffleDecoder::find_blocks(std::span<const EncodedFrame> frames) {
+  std::array<std::optional<bitshuffle::Chunk>, max_batch_frames> chunks;
+  int* damaged = damaged_.reserve(max_batch_frames);
+  std::fill_n(damaged, frames.size(), 0);
+  const auto for_each_sound = [&](const auto& step) {
+    for (std::size_t i = 0; i < frames.size(); ++i) {
+      try {
+        if (damaged[i] == 0) step(frames[i], chunks[i], slots_[i]);
+      } catch (const Error&) {
+        damaged[i] = 1;
+        slots_[i] = {};
+      }
+    }
+  };
+  const auto stretch_of = [](const bitshuffle::Block& block, const EncodedFrame& frame) {
+    return Stretch{.offset = static_cast<std::uint32_t>(block.stored.data() - frame.bytes.data()),
+                   .size = static_cast<std::uint32_t>(block.stored.size())};
+  };
+
+  blocks_ = 0;
+  for_each_sound([&](const EncodedFrame& frame, auto& chunk, Slot& slot) {
+    slot.blocks = static_cast<int>(chunk.emplace(frame).block_count());
+    slot.block_size = chunk->block_size();
+    slot.first_block = std::exchange(blocks_, blocks_ + slot.blocks);
+  });
+  Stretch* blocks = host_blocks_.reserve_ample(blocks_);
+  for (int index = 0, most = std::ranges::max(slots_, {}, &Slot::blocks).blocks; index < most;
+       ++index) {
+    for_each_sound([&](const EncodedFrame& frame, auto& chunk, const Slot& slot) {
+      if (const auto block = chunk->next_block())
+        blocks[slot.first_block + index] = stretch_of(*block, frame);
+    });
+  }
+  for_each_sound([&](const EncodedFrame& frame, auto& chunk, Slot& slot) {
+    slot.blocks_size = chunk->leftovers().offset;
+    slot.leftovers = stretch_of(chunk->leftovers(), frame);
+  });
+}
+
+void BitshuffleDecoder::upload_async(std::span<const EncodedFrame> frames, cudaStream_t stream) {
+  slots_ = {};
+  std::size_t total = 0;
+  for (std::size_t i = 0; i < frames.size(); ++i)
+    slots_[i].first_byte =
+        std::exchange(total, round_up<std::size_t>(total + frames[i].bytes.size(), 256));
+  std::byte* bytes = bytes_.reserve_ample(total);
+  for (std::size_t i = 0; i < frames.size(); ++i)
+    copy_async(bytes + slots_[i].first_byte, frames[i].bytes.data(), frames[i].bytes.size(),
+               stream);
+  find_blocks(frames);
+  copy_async(device_blocks_.reserve_ample(blocks_), host_blocks_.data(), blocks_, stream);
+  sequences_.reserve_ample(total / lz4::least_sequence_bytes + blocks_ + 1);
+  sequence_counts_.reserve_ample(blocks_);
+}
+
+void BitshuffleDecoder::decode_async(const ImageStack& images, cudaStream_t stream) {
+  const Chunks chunks{.slots = slots_,
+                      .bytes = reinterpret_cast<const std::uint8_t*>(bytes_.data()),
+                      .blocks = device_blocks_.data(),
+                      .sequences = sequences_.data(),
+                      .sequence_counts = sequence_counts_.data()};
+  const std::span slots = std::span(slots_).first(images.frames);
+  const int blocks = std::ranges::max(slots, {}, &Slot::blocks).blocks + 1;
+  list_sequences<<<dim3(blocks_for_threads(blocks), images.frames), block_size, 0, stream>>>(
+      chunks, damaged_.data());
+
+  Room room{.size = round_up(std::ranges::max(slots, {}, &Slot::block_size).block_size, 16U)};
+  const bool in_shared = match_bytes + room.size <= most_shared_bytes;
+  const std::uint32_t warp_bytes = match_bytes + (in_shared ? room.size : 0);
+  if (!in_shared) {
+    // Each block starts on a whole vector, which takes up to twice its size.
+    room.size = round_up<std::uint32_t>(
+        2 * std::ranges::max(slots, {}, &Slot::blocks_size).blocks_size, 16);
+    room.global = large_planes_.reserve(std::size_t{room.size} * images.frames);
+  }
+  const int warps = std::min<int>(2, most_shared_bytes / warp_bytes);
+  with_pixel_size(images.first.type, [&]<class Pixel>(Pixel) {
+    const auto kernel = in_shared ? decode_blocks<Pixel, true> : decode_blocks<Pixel, false>;
+    kernel<<<dim3(ceil_div(blocks, warps), images.frames), warps * warp_size, warps * warp_bytes,
+             stream>>>(chunks, room, images);
+  });
+  check_launch();
+}
+
+}  // namespace braggart::gpu

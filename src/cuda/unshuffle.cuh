@@ -1,0 +1,96 @@
+/// A warp turns the bit planes of a block into pixels.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "cuda/warp.cuh"
+
+namespace braggart::gpu {
+
+/// The low `width` bits of every 2 * `width`.
+__device__ constexpr std::uint32_t alternate_fields(int width) { return ~0U / ((1U << width) + 1); }
+
+/// The bits of `a` where the mask is set, and else those of `b`, in one instruction.
+__device__ inline std::uint32_t select_bits(std::uint32_t mask, std::uint32_t a, std::uint32_t b) {
+  std::uint32_t result = 0;
+  asm("lop3.b32 %0, %1, %2, %3, 0xCA;" : "=r"(result) : "r"(mask), "r"(a), "r"(b));
+  return result;
+}
+
+/// Transposes the squares of `count` x `count` bits that lie side by side in these words.
+template <std::size_t count>
+__device__ void transpose_bits(std::array<std::uint32_t, count>& words) {
+#pragma unroll
+  for (int step = count / 2; step > 0; step /= 2) {
+#pragma unroll
+    for (std::size_t i = 0; i < count; ++i) {
+      if ((i & step) != 0) continue;
+      const std::uint32_t a = words[i];
+      const std::uint32_t b = words[i + step];
+      if (step >= 8) {
+        words[i] = __byte_perm(a, b, step == 8 ? 0x6240 : 0x5410);
+        words[i + step] = __byte_perm(a, b, step == 8 ? 0x7351 : 0x7632);
+      } else {
+        words[i] = select_bits(alternate_fields(step), a, b << step);
+        words[i + step] = select_bits(alternate_fields(step), a >> step, b);
+      }
+    }
+  }
+}
+
+/// Two lanes share 64 pixels, and take turns at a vector's worth, so that each store fills whole
+/// sectors of memory.
+template <class Pixel>
+__device__ void unshuffle_pairs(const std::uint8_t* planes, std::uint32_t plane_size,
+                                Pixel* target) {
+  constexpr int bits = 8 * sizeof(Pixel);
+  constexpr int per_vector = sizeof(uint4) / sizeof(Pixel);
+  const int half = lane_index() % 2;
+  for (std::uint32_t byte = lane_index() / 2 * 8; byte < plane_size; byte += warp_size / 2 * 8) {
+    // The lane's pixels of the first 32 and of the second, a vector's worth of each in turn.
+    std::array<std::uint32_t, bits> words;
+#pragma unroll
+    for (int plane = 0; plane < bits; ++plane) {
+      const uint2 both = *reinterpret_cast<const uint2*>(planes + plane * plane_size + byte);
+      words[plane] = per_vector == 8
+                         ? __byte_perm(both.x, both.y, 0x6240 + half * 0x1111)
+                         : select_bits(alternate_fields(per_vector), both.x >> half * per_vector,
+                                       both.y << (1 - half) * per_vector);
+    }
+    transpose_bits(words);
+    auto* vectors = reinterpret_cast<uint4*>(target + 8 * byte) + half;
+#pragma unroll
+    for (int turn = 0; turn < 32 / per_vector; ++turn) {
+      std::array<Pixel, per_vector> pixels;
+#pragma unroll
+      for (int i = 0; i < per_vector; ++i) {
+        const int position = turn * per_vector + i;
+        pixels[i] = words[position % bits] >> position / bits * bits;
+      }
+      uint4 vector;
+      memcpy(&vector, &pixels, sizeof(vector));
+      vectors[turn % 2 * (32 / per_vector) + turn / 2 * 2] = vector;
+    }
+  }
+}
+
+/// `planes` starts on 8 bytes, and holds `count` pixels.
+template <class Pixel>
+__device__ void unshuffle(const std::uint8_t* planes, std::uint32_t count, Pixel* target) {
+  const std::uint32_t plane_size = count / 8;
+  if (count % 64 == 0 && reinterpret_cast<std::uintptr_t>(target) % sizeof(uint4) == 0) {
+    unshuffle_pairs(planes, plane_size, target);
+    return;
+  }
+  // A frame's last block, and blocks of a size that no detector writes.
+#pragma unroll 1
+  for (std::uint32_t i = lane_index(); i < count; i += warp_size) {
+    std::uint32_t value = 0;
+    for (std::uint32_t plane = 0; plane < 8 * sizeof(Pixel); ++plane)
+      value |= (planes[plane * plane_size + i / 8] >> i % 8 & 1U) << plane;
+    target[i] = value;
+  }
+}
+
+}  // namespace braggart::gpu

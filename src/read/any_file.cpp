@@ -1,0 +1,68 @@
+#include "read/any_file.hpp"
+
+#include "core/fail.hpp"
+#include "read/cbf.hpp"
+#include "read/file_list.hpp"
+#include "read/npy.hpp"
+#include "read/nxmx.hpp"
+#include "read/smv.hpp"
+#include "read/tiff.hpp"
+
+namespace braggart {
+namespace {
+
+constexpr std::size_t telling_bytes = 32;
+
+std::unique_ptr<Stack> stack_in(ByteStream& stream, const std::string& file,
+                                const std::string& selector, const SourceOptions& options) {
+  const std::string_view start = stream.peek(telling_bytes);
+  // HDF5 may start after a block of the user's, so its name counts too.
+  const bool is_hdf5 =
+      start.starts_with(nexus::magic) || !selector.empty() || has_ending(file, hdf5_endings);
+  if ((is_hdf5 || tiff::is_start(start)) && !stream.remaining())
+    fail("a packed HDF5 or TIFF file cannot be read; unpack it first");
+  if (start.empty()) {
+    stream.check_end();
+    fail("the file is empty");
+  }
+  if (is_hdf5) return nexus::open(file, selector.empty() ? "" : selector.substr(2), options);
+  if (tiff::is_start(start)) return tiff::open(file, options.counts_per_photon);
+  if (start.starts_with(npy::magic)) return npy::open(file, options.counts_per_photon);
+  if (start.starts_with('\x80'))
+    fail(
+        "a Python pickle cannot be read; the manual's page on DIALS shows how to convert its "
+        "masks");
+  return nullptr;
+}
+
+}  // namespace
+
+std::unique_ptr<Stack> open_stack(const std::string& name, const SourceOptions& options) {
+  const auto [file, selector] = split_selector(name);
+  return stack_in(*open_input(file), file, selector, options);
+}
+
+Frame read_only_frame(const std::string& name, const SourceOptions& options, FrameBuffer& buffer) {
+  const auto [file, selector] = split_selector(name);
+  const std::unique_ptr<ByteStream> stream = open_input(file);
+  if (const std::unique_ptr<Stack> stack = stack_in(*stream, file, selector, options)) {
+    if (stack->size() != 1) fail("the file holds {} frames, where one is expected", stack->size());
+    return stack->read(0, buffer);
+  }
+  if (smv::is_start(stream->peek(telling_bytes)))
+    return smv::read(*stream, buffer, options.counts_per_photon);
+  return cbf::read(*stream, buffer, options.verify);
+}
+
+std::shared_ptr<const Stack> StackReader::open(const std::string& name) const {
+  return open_.get(name, [&] { return open_stack(name, options_); });
+}
+
+Frame StackReader::read(const std::string& name, std::size_t index, FrameBuffer& buffer) const {
+  const std::shared_ptr<const Stack> stack = open(name);
+  if (!stack) return read_only_frame(name, options_, buffer);
+  if (index >= stack->size()) fail("the file holds only {} frames", stack->size());
+  return stack->read(index, buffer);
+}
+
+}  // namespace braggart

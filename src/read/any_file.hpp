@@ -1,0 +1,33 @@
+/// From a file's first bytes to its reader. A name may end in "::/data/set". Messages leave it to
+/// the caller.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "braggart/source.hpp"
+#include "read/recent.hpp"
+#include "read/stack.hpp"
+
+namespace braggart {
+
+/// Null for a format that has one frame a file.
+std::unique_ptr<Stack> open_stack(const std::string& name, const SourceOptions& options);
+
+/// Throws if the file has several frames.
+Frame read_only_frame(const std::string& name, const SourceOptions& options, FrameBuffer& buffer);
+
+/// Reads from files of several frames, of which it keeps the last few open.
+class StackReader {
+ public:
+  explicit StackReader(SourceOptions options) : options_(std::move(options)) {}
+
+  [[nodiscard]] std::shared_ptr<const Stack> open(const std::string& name) const;
+  Frame read(const std::string& name, std::size_t index, FrameBuffer& buffer) const;
+
+ private:
+  SourceOptions options_;
+  mutable Recent<std::string, Stack> open_{4};
+};
+
+}  // namespace braggart

@@ -1,0 +1,20 @@
+#include "braggart/source.hpp"
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "read/expt_list.hpp"
+#include "read/input_file.hpp"
+#include "read/poni.hpp"
+
+namespace braggart {
+
+Calibration read_calibration(const std::filesystem::path& path) try {
+  const bool is_list = trim(open_input(path)->peek(4096), " \t\r\n\xEF\xBB\xBF").starts_with('{');
+  const std::string text = read_text(path, is_list ? expt::max_bytes : max_header_bytes);
+  Calibration calibration = is_list ? expt::first_model(text, path).calibration : poni::read(text);
+  calibration.file = path;
+  return calibration;
+} catch (const Error& error) {
+  fail("{} (--geometry): {}", path.string(), error.what());
+}
+
+}  // namespace braggart

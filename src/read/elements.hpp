@@ -1,0 +1,46 @@
+/// Arrays of any kind of number, and the pixels that they become.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "braggart/frame.hpp"
+
+namespace braggart {
+
+struct ElementType {
+  enum class Kind : std::uint8_t { unsigned_integer, signed_integer, floating };
+  Kind kind = Kind::unsigned_integer;
+  std::size_t size = 1;
+  bool big_endian = false;
+
+  /// Throws unless it is an integer of 1, 2, 4 or 8 bytes, or a float of 2, 4 or 8.
+  void check() const;
+
+  /// What the engines get: int32 for floats and for integers of 8 bytes.
+  [[nodiscard]] PixelType pixel_type() const;
+
+  /// Whether they take it as it is stored.
+  [[nodiscard]] bool is_native() const {
+    return kind != Kind::floating && size <= 4 && (size == 1 || !big_endian);
+  }
+
+  /// Empty if that is the name of its pixel type.
+  [[nodiscard]] std::string other_name() const;
+
+  auto operator<=>(const ElementType&) const = default;
+};
+
+/// `fill` writes a frame's elements row by row. Floats are divided by `counts_per_photon` and
+/// rounded to the nearest, or even, integer. Values stop at the ends of the pixel type.
+EncodedFrame read_elements(Shape shape, const ElementType& element, double counts_per_photon,
+                           FrameBuffer& buffer,
+                           const std::function<void(std::span<std::byte>)>& fill);
+
+/// plain_detector(), which for floats has a marker for those that are not finite.
+Detector detector_for(Shape shape, const ElementType& element);
+
+}  // namespace braggart

@@ -1,0 +1,49 @@
+/// The parts of a DIALS experiment list (.expt) that matter to spot finding.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "braggart/frame.hpp"
+
+namespace braggart::expt {
+
+/// A detector in a beam.
+struct Model {
+  Calibration calibration;
+  TrustedRange trusted_range;
+  std::optional<double> gain;
+  std::int32_t pedestal = 0;
+  std::vector<std::pair<std::size_t, Rect>> untrusted;  ///< Panels, and rectangles in them.
+  std::vector<std::string> warnings;
+};
+
+/// Consecutive images of one file or template.
+struct Images {
+  std::string path;
+  bool is_template = false;
+  bool is_stack = false;              ///< If so, image n is its frame n - 1.
+  std::optional<std::int64_t> first;  ///< Else the file's name tells.
+  std::size_t count = 1;
+  Oscillation oscillation;  ///< Of the first.
+  std::shared_ptr<const Experiment> experiment;
+  std::shared_ptr<const Model> model;
+};
+
+/// `file` is the name of the text, for messages and for relative paths.
+Model first_model(std::string_view text, const std::string& file);
+
+struct List {
+  std::vector<Images> images;  ///< Those that several experiments share come once.
+  std::vector<std::string> warnings;
+};
+
+List read_list(std::string_view text, const std::string& file);
+
+/// The limit on a list, of which a still takes about 2 KB.
+inline constexpr std::size_t max_bytes = std::size_t{1} << 30;
+
+}  // namespace braggart::expt

@@ -1,0 +1,34 @@
+/// Finding the frames of an HDF5 file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "read/hdf5_reader.hpp"
+
+namespace braggart::nexus {
+
+/// The groups that matter. Any may be absent.
+struct Groups {
+  hdf5::Node root;
+  hdf5::Node entry;
+  hdf5::Node data;
+  hdf5::Node instrument;
+  hdf5::Node detector;
+  hdf5::Node sample;
+
+  explicit Groups(hdf5::Node file);
+};
+
+/// Frames that one data set holds, or should hold.
+struct DataPart {
+  hdf5::Location location;
+  std::size_t first = 0;
+  std::size_t count = 0;
+};
+
+/// The data set at `path` or, if that is empty, those that the file's layout suggests.
+std::vector<DataPart> find_frames(const Groups& groups, const std::string& path,
+                                  const hdf5::Reader& reader);
+
+}  // namespace braggart::nexus

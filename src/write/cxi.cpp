@@ -1,0 +1,199 @@
+// A CXI file for CrystFEL: a row of peaks and an image for every frame. CrystFEL takes each frame
+// by itself, so the peaks are those of the per-frame records, whether or not the run joins frames.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+#include "core/detector.hpp"
+#include "core/plan.hpp"
+#include "write/crystfel_geometry.hpp"
+#include "write/cxi_frames.hpp"
+#include "write/frame_columns.hpp"
+#include "write/settings_json.hpp"
+#include "write/spot_table.hpp"
+#include "write/writers.hpp"
+
+namespace braggart {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// x, y and intensity.
+using Peaks = std::vector<std::array<float, 3>>;
+
+Peaks peaks_of(const FrameRecord& record) {
+  Peaks peaks;
+  if (record.kept_spots.empty()) return peaks;
+  const SpotFigures figures(*record.header.detector);
+  for (const Spot& spot : record.kept_spots) {
+    // CrystFEL adds the half pixel back, and measures in the image's own counts.
+    const Vec3 centre = figures.in_frame(spot, centroid(spot));
+    peaks.push_back({static_cast<float>(centre.x - 0.5), static_cast<float>(centre.y - 0.5),
+                     static_cast<float>(spot.sum)});
+  }
+  return peaks;
+}
+
+/// Three arrays with a row a frame, as wide as the longest. Chunks that hold no peak take no room.
+class PeakArrays {
+ public:
+  explicit PeakArrays(const hdf5::Output& output)
+      : output_(output), counts_(output, std::string(cxi::peaks_path) + "/nPeaks") {}
+
+  void add(Peaks peaks) {
+    counts_.add(static_cast<std::int32_t>(peaks.size()));
+    held_.push_back(std::move(peaks));
+    if (held_.size() == chunk_rows) flush();
+  }
+
+  void close() {
+    flush();
+    counts_.close();
+    arrays_ = {};
+  }
+
+ private:
+  static constexpr hsize_t chunk_rows = 16;
+  static constexpr hsize_t chunk_peaks = 256;
+
+  void flush() {
+    constexpr std::array names{"/peakXPosRaw", "/peakYPosRaw", "/peakTotalIntensity"};
+    std::size_t width = 0;
+    for (const Peaks& peaks : held_) width = std::max(width, peaks.size());
+    std::vector<float> values(held_.size() * width);
+    for (std::size_t kind = 0; kind < names.size(); ++kind) {
+      hdf5::Id& array = arrays_.at(kind);
+      if (!array)
+        array = output_.add_data_set(std::string(cxi::peaks_path) + names.at(kind),
+                                     hdf5::type_of<float>(), {0, 1},
+                                     hdf5::creation_list({chunk_rows, chunk_peaks}));
+      for (std::size_t row = 0; row < held_.size(); ++row) {
+        for (std::size_t i = 0; i < held_[row].size(); ++i)
+          values[row * width + i] = held_[row][i].at(kind);
+      }
+      output_.write(array, {rows_, 0}, {held_.size(), width}, values.data());
+    }
+    rows_ += held_.size();
+    held_.clear();
+  }
+
+  const hdf5::Output& output_;
+  hdf5::Column<std::int32_t> counts_;
+  std::array<hdf5::Id, 3> arrays_;
+  std::vector<Peaks> held_;
+  hsize_t rows_ = 0;
+};
+
+bool may_replace(const fs::path& geometry) {
+  std::ifstream file(geometry);
+  std::string first;
+  return !std::getline(file, first) || first + '\n' == cxi::geometry_heading;
+}
+
+class Cxi final : public Sink {
+ public:
+  explicit Cxi(const fs::path& path) : output_(path) {
+    constexpr std::int32_t cxi_version = 150;
+    output_.add_scalar("/cxi_version", cxi_version);
+    for (const char* group : {"/entry_1", "/entry_1/data_1", cxi::peaks_path})
+      output_.add_group(group);
+  }
+
+  [[nodiscard]] Needs needs() const override { return {.kept_spots = true}; }
+  [[nodiscard]] bool wants_data(const FrameRecord& record) const override {
+    return !record.header.place;
+  }
+  void on_start(const RunStart& start) override { run_ = start; }
+
+  void on_frame(const FrameRecord& record) override {
+    if (const std::shared_ptr<const Detector>& detector = record.header.detector) {
+      if (!detector_) detector_ = detector;
+      if (detector->geometry != detector_->geometry)
+        run_.warn(
+            "the geometry changes from frame to frame, and the .geom file has that of the first");
+    }
+    jobs_.push([this, record]() mutable {
+      std::vector<std::byte> packed =
+          record.data ? cxi::pack(record.data->view()) : std::vector<std::byte>();
+      Peaks peaks = peaks_of(record);
+      return [this, record = std::move(record), packed = std::move(packed),
+              peaks = std::move(peaks)]() mutable {
+        frames_.add(record, packed);
+        peaks_.add(std::move(peaks));
+        records_.add(record);
+      };
+    });
+  }
+
+  void finish() override {
+    jobs_.drain();
+    frames_.close();
+    peaks_.close();
+    records_.close();
+    std::optional<ReplacingFile> geometry;
+    if (detector_) {
+      // CrystFEL has resolution limits of its own.
+      Settings settings = run_.settings;
+      settings.d_min = settings.d_max = std::nullopt;
+      const Plan plan = Planner(settings).plan(detector_);
+      write_mask(*plan.mask);
+      output_.add_scalar(std::string(cxi::peaks_path) + "/settings",
+                         settings_json(run_, *detector_).c_str());
+      write_geometry(plan, geometry);
+    }
+    output_.commit();
+    if (geometry) geometry->commit();
+  }
+
+ private:
+  void write_mask(const StaticMask& mask) const {
+    const Shape shape = mask.layout.frame;
+    std::vector<std::uint8_t> masked(shape.pixels(), 1);
+    for (const PanelSlot& panel : mask.layout.panels) {
+      const BitmapView usable = panel.part_of(mask.usable.view());
+      for (int y = 0; y < usable.shape.height; ++y) {
+        std::uint8_t* row =
+            &masked[static_cast<std::size_t>(panel.area.y0 + y) * shape.width + panel.area.x0];
+        for (int x = 0; x < usable.shape.width; ++x) row[x] = usable.test(x, y) ? 0 : 1;
+      }
+    }
+    const hdf5::Extent extent{static_cast<hsize_t>(shape.height),
+                              static_cast<hsize_t>(shape.width)};
+    const hdf5::Id creation = hdf5::creation_list(extent);
+    hdf5::check(H5Pset_deflate(creation, 1));
+    output_.write_chunk(
+        output_.add_data_set(cxi::mask_path, hdf5::type_of<std::uint8_t>(), extent, creation),
+        {0, 0},
+        cxi::pack(
+            {.bytes = std::as_bytes(std::span(masked)), .shape = shape, .type = PixelType::uint8}));
+  }
+
+  void write_geometry(const Plan& plan, std::optional<ReplacingFile>& file) const {
+    const fs::path path = fs::path(output_.path()).replace_extension(".geom");
+    if (!has_geometry(*detector_)) {
+      run_.warn(fmt::format("{} is not written, as it needs {}", path.string(),
+                            missing_geometry(*detector_)));
+    } else if (!may_replace(path)) {
+      run_.warn(fmt::format("{} is not braggart's, and is left as it is", path.string()));
+    } else {
+      file.emplace(path).write(cxi::geometry_text(*detector_, plan.range, plan.rule.gain));
+    }
+  }
+
+  hdf5::Output output_;
+  cxi::Frames frames_{output_};
+  PeakArrays peaks_{output_};
+  hdf5::FrameColumns records_{output_, cxi::peaks_path};
+  RunStart run_;
+  std::shared_ptr<const Detector> detector_;
+  OrderedJobs jobs_{std::clamp(std::thread::hardware_concurrency(), 2U, 16U)};  // packing is slow
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> open_cxi(const fs::path& path) { return std::make_unique<Cxi>(path); }
+
+}  // namespace braggart

@@ -1,0 +1,49 @@
+/// The images of a CXI file: links to those that HDF5 can reach, and copies of the others.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "braggart/sink.hpp"
+#include "write/hdf5_output.hpp"
+
+namespace braggart::cxi {
+
+inline constexpr const char* frames_path = "/entry_1/data_1/data";
+
+/// As HDF5's shuffle and deflate filters would store it, which need no plugin.
+std::vector<std::byte> pack(const EncodedFrame& frame);
+
+class Frames {
+ public:
+  explicit Frames(const hdf5::Output& output) : output_(output) {}
+
+  /// The next row. A frame that could not be used gets the fill value, which is masked. `packed` is
+  /// for a record with its data.
+  void add(const FrameRecord& record, std::span<const std::byte> packed);
+
+  void close();
+
+ private:
+  /// Rows that lie in a row in one data set too.
+  struct Link {
+    Hdf5Place first;
+    hsize_t row = 0;
+    hsize_t count = 1;
+  };
+
+  void link(const Hdf5Place& place);
+  void copy(std::span<const std::byte> packed);
+  [[nodiscard]] hdf5::Id type() const;
+  [[nodiscard]] hdf5::Id creation_list(const hdf5::Extent& chunk) const;
+  [[nodiscard]] hdf5::Extent extent(hsize_t rows) const;
+
+  const hdf5::Output& output_;
+  Shape shape_;
+  PixelType type_ = PixelType::int32;
+  hsize_t rows_ = 0;
+  std::vector<Link> links_;
+  hdf5::Id copies_;
+};
+
+}  // namespace braggart::cxi

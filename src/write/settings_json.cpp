@@ -1,0 +1,64 @@
+#include "write/settings_json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace braggart {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json json_of(double value) { return value; }
+Json json_of(Vec2 value) { return {value.x, value.y}; }
+
+template <class Value>
+Json json_of(const std::optional<Value>& value) {
+  return value ? json_of(*value) : Json();
+}
+
+void add_shapes(const MaskShapes& shapes, Json& json) {
+  json["mask_circle"] = json["mask_rectangle"] = json["mask_polygon"] = Json::array();
+  for (const auto& [centre, radius] : shapes.circles)
+    json["mask_circle"].push_back({centre.x, centre.y, radius});
+  for (const auto& [x0, y0, x1, y1] : shapes.rectangles)
+    json["mask_rectangle"].push_back({x0, x1, y0, y1});
+  for (const Polygon& polygon : shapes.polygons) {
+    Json& corners = json["mask_polygon"].emplace_back();
+    for (const Vec2 corner : polygon) corners.push_back(json_of(corner));
+  }
+}
+
+}  // namespace
+
+std::string settings_json(const RunStart& run, const Detector& detector) {
+  const Settings& settings = run.settings;
+  const Dispersion& dispersion = settings.dispersion;
+  Json json{{"algorithm", name_of(settings.algorithm)},
+            {"kernel_size", {dispersion.kernel_size.y, dispersion.kernel_size.x}},
+            {"sigma_background", dispersion.sigma_background},
+            {"sigma_strong", dispersion.sigma_strong},
+            {"min_local", dispersion.min_local},
+            {"global_threshold", dispersion.global_threshold},
+            {"gain", json_of(dispersion.gain ? dispersion.gain : detector.gain)},
+            {"pedestal", detector.pedestal},
+            {"counts_per_photon", run.source.counts_per_photon},
+            {"channel", run.source.channel.empty() ? "1" : run.source.channel},
+            {"keep_saturated", settings.keep_saturated},
+            {"2d", !settings.join_frames},
+            {"connectivity", settings.connectivity},
+            {"min_spot_size", min_spot_size(settings.filter, detector)},
+            {"max_spot_size", settings.filter.max_spot_size},
+            {"max_separation", settings.filter.max_separation},
+            {"trusted_range", {detector.trusted_range.low, detector.trusted_range.high}},
+            {"d_min", json_of(settings.d_min)},
+            {"d_max", json_of(settings.d_max)},
+            {"geometry", settings.calibration ? Json(settings.calibration->file) : Json()},
+            {"wavelength", json_of(detector.geometry.wavelength)},
+            {"distance", json_of(detector.geometry.distance)},
+            {"beam", json_of(detector.geometry.beam)},
+            {"pixel_size", json_of(detector.geometry.pixel_size)},
+            {"mask", settings.mask ? Json(settings.mask->file) : Json()}};
+  add_shapes(settings.mask_shapes, json);
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace braggart

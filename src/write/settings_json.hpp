@@ -1,0 +1,14 @@
+/// The settings of a run, for the record.
+#pragma once
+
+#include <string>
+
+#include "braggart/sink.hpp"
+
+namespace braggart {
+
+/// One JSON object of all that decides the spots, by the names of the options. What the settings
+/// leave to the file is as this detector has it.
+std::string settings_json(const RunStart& run, const Detector& detector);
+
+}  // namespace braggart

@@ -1,0 +1,108 @@
+"""braggart in place of dials.find_spots. These run where DIALS's programs are on the PATH, or in
+the folder that BRAGGART_DIALS names."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import msgpack
+import numpy as np
+import pytest
+from conftest import ROOT
+from numpy.testing import assert_allclose
+
+IMPORT = shutil.which("dials.import", path=os.environ.get("BRAGGART_DIALS"))
+pytestmark = pytest.mark.skipif(not IMPORT, reason="DIALS is not installed")
+
+
+@pytest.fixture
+def dials(braggart):
+    def run(program, *words):
+        folder = Path(IMPORT).parent
+        result = subprocess.run(
+            [folder / program, *map(str, words)],
+            cwd=braggart.folder,
+            env=os.environ | {"PATH": f"{folder}:{os.environ['PATH']}"},
+            capture_output=True,
+            text=True,
+        )
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    return run
+
+
+def find_both_ways(braggart, dials, theirs=(), ours=()):
+    """Leaves dials.refl and strong.refl, which must agree, and returns their number of spots."""
+    dials("dials.find_spots", "imported.expt", "nproc=1", "output.reflections=dials.refl", *theirs)
+    braggart("find", "imported.expt", "-o", "strong.refl", "-o", "SPOT.XDS", *ours)
+    expected, found = (
+        msgpack.unpackb((braggart.folder / name).read_bytes(), strict_map_key=False)[2]
+        for name in ("dials.refl", "strong.refl")
+    )
+    assert (found["nrows"], found["identifiers"]) == (expected["nrows"], expected["identifiers"])
+    assert list(found["data"]) == list(expected["data"])
+    for name, (kind, (_, values)) in expected["data"].items():
+        own = found["data"][name][1][1]
+        if "double" in kind:
+            assert_allclose(np.frombuffer(own), np.frombuffer(values), rtol=1e-9, err_msg=name)
+        else:
+            assert bool(own == values), name
+    return found["nrows"]
+
+
+def test_sweep_indexes_alike_and_exports_alike(braggart, dials, data):
+    dials("dials.import", *sorted((data / "images/cysteine_sweep").iterdir()))
+    assert find_both_ways(braggart, dials) == 56
+    indexed = [
+        re.findall(r"^\| +0 \| +(\d+) \|", dials("dials.index", "imported.expt", table), re.M)[-1]
+        for table in ("dials.refl", "strong.refl")
+    ]
+    assert indexed == ["48", "48"]
+    dials("dials.export", "imported.expt", "dials.refl", "format=xds")
+    assert (braggart.folder / "SPOT.XDS").read_text() == (
+        braggart.folder / "xds/SPOT.XDS"
+    ).read_text()
+
+
+@pytest.mark.parametrize("as_stills", [False, True])
+@pytest.mark.parametrize(
+    ("files", "spots"), [("pilatus6m_grid/*001[45]*", 365 + 52), ("nxmx/jungfrau_master.h5", 496)]
+)
+def test_stills(braggart, dials, data, files, spots, as_stills):
+    names = sorted((data / "images").glob(files))
+    dials("dials.import", *names, f"convert_sequences_to_stills={as_stills}")
+    assert find_both_ways(braggart, dials) == spots
+
+
+def test_part_of_an_hdf5_sweep_with_resolution_limits(braggart, dials, data):
+    dials("dials.import", data / "images/nxmx/insulin_master.h5", "image_range=3,7")
+    assert find_both_ways(braggart, dials, ["d_min=2.5"], ["--d-min", 2.5]) > 100
+
+
+def test_many_panels(braggart, dials, data):
+    dials("dials.import", *(data / "images/pilatus6m_grid").glob("*0014*"), "multi_panel=True")
+    assert find_both_ways(braggart, dials, ["d_min=2.5"], ["--d-min", 2.5]) > 100
+
+
+def test_shapes_and_the_recipe_for_a_mask(braggart, dials, data):
+    dials("dials.import", data / "images/nxmx/insulin_master.h5")
+    shapes = {
+        "circle": "244,308,60",
+        "rectangle": "10,200,400,500",
+        "polygon": "300,9,480,250,250,130,470,20",
+    }
+    dials(
+        "dials.generate_mask", "imported.expt", *(f"untrusted.{k}={v}" for k, v in shapes.items())
+    )
+    recipe = re.search(
+        r"```python\n(.*?pixels.mask.*?)```", (ROOT / "docs/recipes.md").read_text(), re.S
+    )
+    dials("python", "-c", recipe[1])
+    assert 100 < find_both_ways(braggart, dials, ["mask=pixels.mask"], ["--mask", "mask.npy"]) < 700
+    options = [f"--mask-{name}={numbers}" for name, numbers in shapes.items()]
+    assert braggart.records("imported.expt", *options) == braggart.records(
+        "imported.expt", "--mask", "mask.npy"
+    )
