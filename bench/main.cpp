@@ -62,7 +62,7 @@ void run(const Options& options) {
     if (options.chunks) write_chunks(sample, options.folder);
     return;
   }
-  const Devices devices(options.execution, 1);
+  const Devices devices({.device = options.execution.device, .time_gpu_stages = true}, 1);
   const std::unique_ptr<Engine> engine = devices.make_engine(0);
   fmt::print("{}\n", devices.description());
   const Machine machine = measure_limits(*engine, options.execution.device.starts_with("cuda"));

@@ -8,7 +8,7 @@ namespace braggart::bench {
 
 void print_pipeline_heading();
 
-/// Checks every frame's answer, and prints the rate of both algorithms on bitshuffle-LZ4.
+/// Checks the answers, and prints the rate of both algorithms on bitshuffle-LZ4.
 void time_pipeline(const Machine& machine, Execution execution, std::span<const int> batches,
                    const Sample& sample, PixelType type);
 

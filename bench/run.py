@@ -217,12 +217,12 @@ class EigerBench:
         # The pattern repeats every six images, so the counts of two short runs give all.
         self.base, more = (
             spots_in(bench.find(self.master, frames, "--device", "cpu").output)
-            for frames in (6, 12)
+            for frames in (12, 18)
         )
         self.step = more - self.base
 
     def spots(self, frames: int) -> int:
-        return self.base + self.step * (frames - 6) // 6
+        return self.base + self.step * (frames - 12) // 6
 
     def seconds(self, frames: int, *options: object, cores: int | None = None) -> float:
         usage = self.bench.find(self.master, frames, *options, "-o", "spots.h5", cores=cores)
@@ -246,7 +246,7 @@ class EigerBench:
     def cpu_seconds(self, threads: int) -> float:
         options = ["--device", "cpu", "--threads", threads]
         return each_further_frame(
-            lambda frames: self.seconds(frames, *options, cores=threads), 6 * threads, 66 * threads
+            lambda frames: self.seconds(frames, *options, cores=threads), 12 * threads, 72 * threads
         )
 
     def dials_seconds(self) -> float:
@@ -256,7 +256,7 @@ class EigerBench:
             check(spots_in(usage.output), self.spots(frames))
             return usage.seconds
 
-        return each_further_frame(seconds_for, 6, 18)
+        return each_further_frame(seconds_for, 12, 24)
 
     def cpu(self) -> None:
         one = self.cpu_seconds(1)

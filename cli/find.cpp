@@ -61,6 +61,7 @@ void check_outputs(const FindOptions& options) {
 Status run(FindOptions& options) {
   validate(options.settings);
   check_outputs(options);
+  options.execution.time_gpu_stages = options.timings;
   options.execution.stop = catch_interrupts();
   std::vector<std::unique_ptr<Sink>> writers;
   writers.reserve(options.outputs.size() + 1);

@@ -16,8 +16,9 @@ namespace braggart {
 struct Execution {
   /// "auto", "cpu", "cpu:avx2" (see simd_targets()), "cuda" for every GPU, or "cuda:0,1".
   std::string device = "auto";
-  int threads = 0;  ///< 0 takes the cores that the process may use.
-  int batch = 0;    ///< Most frames that a GPU takes at once; 0 chooses by their size.
+  int threads = 0;               ///< 0 takes the cores that the process may use.
+  int batch = 0;                 ///< Most frames that a GPU takes at once; 0 chooses by their size.
+  bool time_gpu_stages = false;  ///< For Summary::times. It slows a GPU by a few per cent.
   /// Once this is true, the frames in hand are finished and no more are read.
   const std::atomic<bool>* stop = nullptr;
 };

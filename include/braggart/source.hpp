@@ -36,6 +36,9 @@ class Source {
   /// Reads a frame's bytes into `buffer`, or throws an Error that gives the cause.
   virtual Frame read(std::size_t index, FrameBuffer& buffer) const = 0;
 
+  /// Does ahead of time, and without throwing, what the first read() would otherwise wait for.
+  virtual void prepare() const {}
+
   /// What was odd about the list itself, such as a gap in the numbering.
   [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }
 

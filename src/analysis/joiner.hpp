@@ -28,17 +28,24 @@ class Joiner {
   std::vector<Spot> close(SpotCounts& counts) { return add({}, {}, counts); }
 
  private:
+  /// This is the one serial step of a run, so spots stay where they are and only these move.
   struct Ranked {
     std::uint64_t rank = 0;  ///< How many 2D spots came before this one's first.
-    Spot spot;
+    std::uint32_t slot = 0;  ///< In `held_`.
+    bool is_too_large = false;
   };
 
   void carry_on(std::span<Spot> spots, SpotCounts& counts);
+  Ranked hold(Spot& spot, std::uint64_t rank);
+  void absorb(Ranked& whole, const Spot& part);
+  void finish(const Ranked& ended, SpotCounts& counts);
   void sort_in(std::size_t first);
   std::vector<Spot> release();
 
   Filter filter_;
   std::uint64_t next_rank_ = 0;
+  std::vector<Spot> held_;
+  std::vector<std::uint32_t> free_slots_;
   std::vector<Ranked> open_;  ///< By rank.
   std::vector<Ranked> next_open_;
   std::vector<std::uint32_t> open_index_;  ///< Of each component of the last frame.

@@ -10,19 +10,14 @@
 #include "core/fail.hpp"
 
 namespace braggart {
-namespace {
 
-/// In small pages, each row of a window costs a miss in the address cache.
 void prefer_huge_pages(std::span<std::byte> room) {
-  constexpr std::size_t huge_page = 2 << 20;
   void* start = room.data();
   std::size_t size = room.size();
   if (std::align(huge_page, huge_page, start, size) != nullptr) {
     madvise(start, size / huge_page * huge_page, MADV_HUGEPAGE);
   }
 }
-
-}  // namespace
 
 std::string_view name_of(PixelType type) {
   constexpr std::array names{"uint8", "int8", "uint16", "int16", "uint32", "int32"};
@@ -52,6 +47,7 @@ Shape checked_shape(std::int64_t width, std::int64_t height) {
 
 AnyImageTarget Image::reset(Shape shape, PixelType type, std::ptrdiff_t pitch) {
   const std::span<std::byte> room = memory_.take(pitch * shape.height * size_of(type));
+  // In small pages, each row of a window costs a miss in the address cache.
   if (room.data() != view_.data) prefer_huge_pages(room);
   view_ = {.data = room.data(), .type = type, .shape = shape, .pitch = pitch};
   return {.data = room.data(), .type = type, .shape = shape, .pitch = pitch};

@@ -76,6 +76,11 @@ constexpr std::ptrdiff_t decoded_pitch(Codec codec, int width) {
   return codec == Codec::bitshuffle_lz4 ? width : round_up(width, 64);
 }
 
+inline constexpr std::size_t huge_page = 2 << 20;
+
+/// Asks for those in the part of `room` that they fit.
+void prefer_huge_pages(std::span<std::byte> room);
+
 /// Pixels in host memory.
 class Image {
  public:

@@ -24,6 +24,7 @@ struct Plan {
   DispersionRule rule;
   bool keep_saturated = false;
   int connectivity = 4;
+  bool keep_runs = true;     ///< They take time on the bus, and only joining and values need them.
   bool keep_values = false;  ///< Those of the strong pixels.
 
   [[nodiscard]] const Layout& layout() const { return mask->layout; }

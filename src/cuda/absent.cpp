@@ -9,6 +9,8 @@ GpuSupport find_gpus() {
   return {.built = false, .gpus = {}, .problem = "this program was built without CUDA"};
 }
 
-std::unique_ptr<Engine> make_engine(int /*gpu*/) { fail("{}", find_gpus().problem); }
+std::unique_ptr<Engine> make_engine(int /*gpu*/, bool /*time_stages*/) {
+  fail("{}", find_gpus().problem);
+}
 
 }  // namespace braggart::gpu

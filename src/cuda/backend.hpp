@@ -12,6 +12,6 @@ namespace braggart::gpu {
 GpuSupport find_gpus();
 
 /// An engine with a stream of its own. Use and destroy it on the thread that made it.
-std::unique_ptr<Engine> make_engine(int gpu);
+std::unique_ptr<Engine> make_engine(int gpu, bool time_stages);
 
 }  // namespace braggart::gpu

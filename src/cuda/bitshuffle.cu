@@ -15,6 +15,7 @@
 namespace braggart::gpu {
 namespace {
 
+using Listing = BitshuffleDecoder::Listing;
 using Slot = BitshuffleDecoder::Slot;
 using Stretch = BitshuffleDecoder::Stretch;
 
@@ -25,44 +26,35 @@ constexpr std::uint32_t match_bytes = warp_size * sizeof(Match);
 struct Chunks {
   std::array<Slot, max_batch_frames> slots;
   const std::uint8_t* bytes;
-  const Stretch* blocks;
+  const Stretch* stretches;
+  Listing* listings;
   ListedSequence* sequences;
-  std::uint32_t* sequence_counts;  ///< Of each block; 0 if it is damaged.
 };
 
 struct Block {
   const std::uint8_t* stored;
-  std::uint32_t stored_size;
   std::uint32_t offset;  ///< In the decoded bytes.
   std::uint32_t size;
   ListedSequence* list;
-  std::uint32_t* sequence_count;
 
   /// The list takes the place that the block's own bytes and length would have at three a sequence.
   /// That holds all with a match and the last. One more entry a block is for the end.
-  __device__ Block(const Chunks& chunks, const Slot& slot, int index) {
-    const std::size_t number = slot.first_block + index;
-    const Stretch stretch = chunks.blocks[number];
-    const std::size_t start = slot.first_byte + stretch.offset;
-    stored = chunks.bytes + start;
-    stored_size = stretch.size;
-    offset = index * slot.block_size;
-    size = min(slot.block_size, slot.blocks_size - offset);
-    list = chunks.sequences + start / lz4::least_sequence_bytes + number;
-    sequence_count = chunks.sequence_counts + number;
-  }
+  __device__ Block(const Chunks& chunks, const Slot& slot, int index, std::uint32_t stored_offset)
+      : stored(chunks.bytes + slot.first_byte + stored_offset),
+        offset(index * slot.block_size),
+        size(min(slot.block_size, slot.blocks_size - offset)),
+        list(chunks.sequences + (slot.first_byte + stored_offset) / lz4::least_sequence_bytes +
+             slot.first_block + index) {}
 };
 
 /// A thread a block.
 __global__ void list_sequences(const __grid_constant__ Chunks chunks, int* damaged) {
   const Slot& slot = chunks.slots[blockIdx.y];
   if (thread_index() >= slot.blocks) return;
-  const Block block(chunks, slot, thread_index());
-  // Any lane's miss stalls the warp, and one in L2 is shorter than one in memory.
-  constexpr std::uint32_t line = 128;
-  for (std::uint32_t i = 0; i < min(block.stored_size, 32 * line); i += line)
-    asm("prefetch.global.L2 [%0];" ::"l"(block.stored + i));
-  lz4::SequenceReader reader(block.stored, block.stored_size, block.size);
+  const Stretch stretch = chunks.stretches[slot.first_block + thread_index()];
+  Listing& listing = chunks.listings[slot.first_block + thread_index()];
+  const Block block(chunks, slot, thread_index(), stretch.offset);
+  lz4::SequenceReader reader(block.stored, stretch.size, block.size);
   std::uint32_t count = 0;
   for (lz4::Sequence next; reader.read(next);) {
     block.list[count++] = {next.source, next.target, next.literals, next.distance};
@@ -71,10 +63,10 @@ __global__ void list_sequences(const __grid_constant__ Chunks chunks, int* damag
                              .distance = next.distance};
     if (next.match != 0) continue;
     block.list[count] = {.target = block.size};
-    *block.sequence_count = count;
+    listing = {.offset = stretch.offset, .sequences = count};
     return;
   }
-  *block.sequence_count = 0;
+  listing = {};
   damaged[blockIdx.y] = 1;
 }
 
@@ -97,8 +89,9 @@ __global__ void decode_blocks(const __grid_constant__ Chunks chunks, Room room, 
         chunks.bytes[slot.first_byte + slot.leftovers.offset + lane_index()];
   }
   if (index >= slot.blocks) return;
-  const Block block(chunks, slot, index);
-  const std::uint32_t count = uniform(static_cast<int>(*block.sequence_count));
+  const Listing listing = chunks.listings[slot.first_block + index];
+  const Block block(chunks, slot, index, listing.offset);
+  const std::uint32_t count = uniform(static_cast<int>(listing.sequences));
   if (count == 0) return;
 
   std::uint8_t* own = shared + warp * (match_bytes + (in_shared ? room.size : 0));
@@ -138,7 +131,7 @@ void BitshuffleDecoder::find_blocks(std::span<const EncodedFrame> frames) {
     slot.block_size = chunk->block_size();
     slot.first_block = std::exchange(blocks_, blocks_ + slot.blocks);
   });
-  Stretch* blocks = host_blocks_.reserve_ample(blocks_);
+  Stretch* blocks = stretches_.reserve_ample(blocks_);
   for (int index = 0, most = std::ranges::max(slots_, {}, &Slot::blocks).blocks; index < most;
        ++index) {
     for_each_sound([&](const EncodedFrame& frame, auto& chunk, const Slot& slot) {
@@ -163,17 +156,16 @@ void BitshuffleDecoder::upload_async(std::span<const EncodedFrame> frames, cudaS
     copy_async(bytes + slots_[i].first_byte, frames[i].bytes.data(), frames[i].bytes.size(),
                stream);
   find_blocks(frames);
-  copy_async(device_blocks_.reserve_ample(blocks_), host_blocks_.data(), blocks_, stream);
   sequences_.reserve_ample(total / lz4::least_sequence_bytes + blocks_ + 1);
-  sequence_counts_.reserve_ample(blocks_);
+  listings_.reserve_ample(blocks_);
 }
 
 void BitshuffleDecoder::decode_async(const ImageStack& images, cudaStream_t stream) {
   const Chunks chunks{.slots = slots_,
                       .bytes = reinterpret_cast<const std::uint8_t*>(bytes_.data()),
-                      .blocks = device_blocks_.data(),
-                      .sequences = sequences_.data(),
-                      .sequence_counts = sequence_counts_.data()};
+                      .stretches = stretches_.data(),
+                      .listings = listings_.data(),
+                      .sequences = sequences_.data()};
   const std::span slots = std::span(slots_).first(images.frames);
   const int blocks = std::ranges::max(slots, {}, &Slot::blocks).blocks + 1;
   list_sequences<<<dim3(blocks_for_threads(blocks), images.frames), block_size, 0, stream>>>(

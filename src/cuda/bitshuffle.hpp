@@ -30,9 +30,15 @@ class BitshuffleDecoder {
   [[nodiscard]] bool damaged(int frame) const { return damaged_.data()[frame] != 0; }
 
   /// Where something is stored in a frame's chunk.
-  struct Stretch {
+  struct alignas(8) Stretch {
     std::uint32_t offset = 0;
     std::uint32_t size = 0;
+  };
+
+  /// What the first kernel tells the second about a block.
+  struct alignas(8) Listing {
+    std::uint32_t offset = 0;
+    std::uint32_t sequences = 0;  ///< 0 if it is damaged.
   };
 
   /// A frame's part of the arrays. One whose framing is damaged has nothing to decode.
@@ -50,11 +56,10 @@ class BitshuffleDecoder {
 
   std::array<Slot, max_batch_frames> slots_;
   std::size_t blocks_ = 0;
-  HostArray<Stretch> host_blocks_;
-  DeviceArray<Stretch> device_blocks_;
+  HostArray<Stretch> stretches_;  ///< A copy would queue behind the frames of other streams.
   DeviceArray<std::byte> bytes_;
   DeviceArray<ListedSequence> sequences_;
-  DeviceArray<std::uint32_t> sequence_counts_;
+  DeviceArray<Listing> listings_;
   DeviceArray<std::uint8_t> large_planes_;
   HostArray<int> damaged_;
 };

@@ -41,7 +41,7 @@ class DeviceMask {
 /// Events between the stages in a stream.
 class StageClock {
  public:
-  explicit StageClock(cudaStream_t stream) : stream_(stream) {}
+  StageClock(cudaStream_t stream, bool is_running) : stream_(stream), is_running_(is_running) {}
 
   void start() {
     used_ = 0;
@@ -50,15 +50,17 @@ class StageClock {
 
   /// What was queued since the last mark belongs to this stage.
   void mark(double StageTimes::* stage) {
+    if (!is_running_) return;
     if (used_ == marks_.size()) marks_.push_back({.event = make_event(), .stage = nullptr});
     Mark& next = marks_[used_++];
     next.stage = stage;
     check(cudaEventRecord(next.event.get(), stream_));
   }
 
-  /// Waits for the last mark.
+  /// Waits for all that was queued.
   void finish(StageTimes& times) const {
-    check(cudaEventSynchronize(marks_[used_ - 1].event.get()));
+    check(cudaEventRecord(end_.get(), stream_));
+    check(cudaEventSynchronize(end_.get()));
     for (std::size_t i = 1; i < used_; ++i) {
       times.*marks_[i].stage += seconds_between(marks_[i - 1].event, marks_[i].event);
     }
@@ -70,12 +72,16 @@ class StageClock {
     double StageTimes::* stage;
   };
   cudaStream_t stream_;
+  bool is_running_;
+  Event end_ = make_event(cudaEventDisableTiming);
   std::vector<Mark> marks_;
   std::size_t used_ = 0;
 };
 
 class CudaEngine final : public Engine {
  public:
+  explicit CudaEngine(bool time_stages) : clock_(stream(), time_stages) {}
+
   [[nodiscard]] BatchLimit batch_limit() const override {
     return {.frames = max_batch_frames, .pixels = max_batch_pixels};
   }
@@ -142,7 +148,7 @@ class CudaEngine final : public Engine {
     while (true) {
       labeller_.label_async(batch, strong, plan, stream());
       clock_.mark(&StageTimes::label);
-      labeller_.download_async(batch, stream());
+      labeller_.download_async(batch, plan, stream());
       clock_.mark(&StageTimes::download);
       clock_.finish(times);
       if (!labeller_.grow(batch)) return;
@@ -170,7 +176,7 @@ class CudaEngine final : public Engine {
   }
 
   Stream stream_ = make_stream();
-  StageClock clock_{stream()};
+  StageClock clock_;
   DeviceMask mask_;
   Decoder decoder_;
   Thresholder thresholder_;
@@ -181,9 +187,9 @@ class CudaEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_engine(int gpu) {
+std::unique_ptr<Engine> make_engine(int gpu, bool time_stages) {
   check(cudaSetDevice(gpu));
-  return std::make_unique<CudaEngine>();
+  return std::make_unique<CudaEngine>(time_stages);
 }
 
 }  // namespace braggart::gpu

@@ -217,7 +217,7 @@ __global__ void export_results(Batch batch, LabelTables tables, Run* runs, Compo
     const std::uint32_t run = tables.row_starts[frame * batch.bitmap_shape.height];
     offsets[frame] = {.run = run, .component = tables.roots_before[min(run, tables.run_count())]};
   }
-  copy_by_words(runs, tables.runs, tables.run_count());
+  if (runs != nullptr) copy_by_words(runs, tables.runs, tables.run_count());
   copy_by_words(components, tables.components, tables.component_count());
 }
 
@@ -263,10 +263,11 @@ void Labeller::label_async(const Batch& batch, const Word* strong, const Plan& p
   check_launch();
 }
 
-void Labeller::download_async(const Batch& batch, cudaStream_t stream) {
+void Labeller::download_async(const Batch& batch, const Plan& plan, cudaStream_t stream) {
+  has_runs_ = plan.keep_runs;
   constexpr unsigned blocks = 64;  // enough to fill the bus, and leaves the GPU to other streams
   export_results<<<blocks, block_size, 0, stream>>>(
-      batch, tables(batch), host_runs_.reserve(run_capacity_),
+      batch, tables(batch), has_runs_ ? host_runs_.reserve(run_capacity_) : nullptr,
       host_components_.reserve(component_capacity_), host_offsets_.reserve(max_batch_frames + 1));
   check_launch();
 }
@@ -288,7 +289,7 @@ FrameResult Labeller::result(int frame) const {
   FrameResult result;
   result.components.assign(host_components_.data() + begin.component,
                            host_components_.data() + end.component);
-  result.runs.assign(host_runs_.data() + begin.run, host_runs_.data() + end.run);
+  if (has_runs_) result.runs.assign(host_runs_.data() + begin.run, host_runs_.data() + end.run);
   for (const Component& component : result.components) result.pixels.strong += component.pixels;
   return result;
 }

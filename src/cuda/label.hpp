@@ -16,7 +16,7 @@ struct LabelTables;
 class Labeller {
  public:
   void label_async(const Batch& batch, const Word* strong, const Plan& plan, cudaStream_t stream);
-  void download_async(const Batch& batch, cudaStream_t stream);
+  void download_async(const Batch& batch, const Plan& plan, cudaStream_t stream);
 
   /// Once the stream has drained: makes room if the batch needs more. True if it did.
   bool grow(const Batch& batch);
@@ -33,6 +33,7 @@ class Labeller {
  private:
   LabelTables tables(const Batch& batch);
 
+  bool has_runs_ = true;
   std::size_t run_capacity_ = 1 << 14;
   std::size_t component_capacity_ = 1 << 12;
   DeviceArray<std::uint32_t> row_starts_;

@@ -1,16 +1,34 @@
 #include "cuda/runtime.hpp"
 
+#include <cstdlib>
+
 #include "core/fail.hpp"
+#include "core/image.hpp"
 
 namespace braggart::gpu {
 namespace {
 
+/// Pinning costs by the page and holds the driver's lock, so this takes huge pages, and has them
+/// cleared beforehand.
 class PinnedMemory final : public std::pmr::memory_resource {
   void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
-    return OnHost::allocate(bytes);
+    if (bytes < huge_page / 2) return OnHost::allocate(bytes);
+    const std::size_t size = round_up(bytes, huge_page);
+    std::unique_ptr<void, Destroy<std::free>> block(std::aligned_alloc(huge_page, size));
+    if (!block) throw std::bad_alloc();
+    prefer_huge_pages({static_cast<std::byte*>(block.get()), size});
+    for (std::size_t i = 0; i < size; i += huge_page)
+      static_cast<volatile char*>(block.get())[i] = 0;
+    check(cudaHostRegister(block.get(), size, cudaHostRegisterPortable));
+    return block.release();
   }
-  void do_deallocate(void* block, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
-    OnHost{}(block);
+  void do_deallocate(void* block, std::size_t bytes, std::size_t /*alignment*/) override {
+    if (bytes < huge_page / 2) {
+      OnHost{}(block);
+      return;
+    }
+    cudaHostUnregister(block);
+    std::free(block);  // NOLINT(*-no-malloc)
   }
   [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override {
     return this == &other;
@@ -34,9 +52,9 @@ Stream make_stream() {
   return Stream(stream);
 }
 
-Event make_event() {
+Event make_event(unsigned flags) {
   cudaEvent_t event = nullptr;
-  check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync));
+  check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | flags));
   return Event(event);
 }
 

@@ -26,7 +26,7 @@ using Event = std::unique_ptr<std::remove_pointer_t<cudaEvent_t>, Destroy<cudaEv
 Stream make_stream();
 
 /// A thread that waits for this event sleeps, and leaves its core to those that read files.
-Event make_event();
+Event make_event(unsigned flags = 0);
 
 double seconds_between(const Event& start, const Event& stop);
 

@@ -28,13 +28,29 @@ struct Destination {
   int* error;
 };
 
-struct PutOffRead {
-  std::span<std::byte> target;
-  std::shared_ptr<const Descriptor> file;
+/// While this lasts, the driver only notes where in which file these bytes belong.
+struct PutOff {
+  static thread_local PutOff* current;  // NOLINT(*-non-const-global-variables)
+  std::span<const std::byte> bytes;
+  std::optional<File> file;
   haddr_t address = 0;
+
+  explicit PutOff(std::span<const std::byte> own) : bytes(own) { current = this; }
+  PutOff(const PutOff&) = delete;
+  PutOff& operator=(const PutOff&) = delete;
+  ~PutOff() { current = nullptr; }
+
+  static bool takes(std::span<const std::byte> asked, const File& in, haddr_t at) {
+    if (current == nullptr || current->bytes.data() != asked.data() ||
+        current->bytes.size() != asked.size())
+      return false;
+    current->file = in;
+    current->address = at;
+    return true;
+  }
 };
 
-thread_local PutOffRead* put_off = nullptr;  // NOLINT(*-non-const-global-variables)
+thread_local PutOff* PutOff::current = nullptr;  // NOLINT(*-non-const-global-variables)
 
 File& as_file(H5FD_t* file) { return *static_cast<File*>(file); }
 const File& as_file(const H5FD_t* file) { return *static_cast<const File*>(file); }
@@ -52,6 +68,15 @@ Result guarded(Result failure, const Function& function) {
 void read_all(const Descriptor& file, haddr_t address, std::span<std::byte> target) {
   if (const std::size_t count = file.read_at(address, target); count < target.size())
     fail("the file is cut short: it has {} of these {} bytes", count, target.size());
+}
+
+void write_all(const File& file, haddr_t address, std::span<const std::byte> source) {
+  for (std::size_t done = 0; done < source.size() && *file.write_error == 0;) {
+    const ssize_t count = pwrite(file.descriptor->get(), &source[done], source.size() - done,
+                                 static_cast<off_t>(address + done));
+    if (count < 0 && errno != EINTR) *file.write_error = errno;
+    done += std::max<ssize_t>(count, 0);
+  }
 }
 
 H5FD_t* open(const char* name, unsigned flags, hid_t access, haddr_t /*largest_address*/) {
@@ -76,12 +101,7 @@ herr_t read(H5FD_t* from, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t address, 
             void* buffer) {
   const File& file = as_file(from);
   const std::span target(static_cast<std::byte*>(buffer), size);
-  if (put_off != nullptr && put_off->target.data() == target.data() &&
-      put_off->target.size() == size) {
-    put_off->file = file.descriptor;
-    put_off->address = address;
-    return 0;
-  }
+  if (PutOff::takes(target, file, address)) return 0;
   return guarded(-1, [&] {
     if (kind == H5FD_MEM_DRAW && file.write_error == nullptr) {
       read_all(*file.descriptor, address, target);
@@ -95,14 +115,8 @@ herr_t read(H5FD_t* from, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t address, 
 
 herr_t write(H5FD_t* to, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t address, std::size_t size,
              const void* buffer) {
-  const File& file = as_file(to);
-  for (std::size_t done = 0; done < size && *file.write_error == 0;) {
-    const ssize_t count =
-        pwrite(file.descriptor->get(), static_cast<const std::byte*>(buffer) + done, size - done,
-               static_cast<off_t>(address + done));
-    if (count < 0 && errno != EINTR) *file.write_error = errno;
-    done += std::max<ssize_t>(count, 0);
-  }
+  const std::span source(static_cast<const std::byte*>(buffer), size);
+  if (!PutOff::takes(source, as_file(to), address)) write_all(as_file(to), address, source);
   return 0;
 }
 
@@ -183,13 +197,15 @@ std::string describe_shortfall(const Id& file) {
 }
 
 void read_unlocked(std::span<std::byte> target, const std::function<void()>& call) {
-  PutOffRead read{.target = target};
-  {
-    const auto forget = [](PutOffRead* /*read*/) { put_off = nullptr; };
-    const std::unique_ptr<PutOffRead, decltype(forget)> guard(put_off = &read);
-    call();
-  }
-  if (read.file) read_all(*read.file, read.address, target);
+  PutOff read(target);  // NOLINT(misc-const-correctness): the driver changes it
+  call();
+  if (read.file) read_all(*read.file->descriptor, read.address, target);
+}
+
+void write_unlocked(std::span<const std::byte> source, const std::function<void()>& call) {
+  PutOff write(source);  // NOLINT(misc-const-correctness)
+  call();
+  if (write.file) write_all(*write.file, write.address, source);
 }
 
 Id create_file(int descriptor, int& error) {

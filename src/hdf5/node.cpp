@@ -117,14 +117,15 @@ std::string Node::text() const {
   return all.empty() ? "" : all.front();
 }
 
-std::string file_named(const std::string& name, const Node& from) {
-  const fs::path own_file = text_from(H5Fget_name, from.id());
-  if (name == ".") return own_file;
+std::string file_of(const Node& node) { return text_from(H5Fget_name, node.id()); }
+
+std::string file_named(const std::string& name, const fs::path& mentioned_in) {
+  if (name == ".") return mentioned_in;
   // As in HDF5, a file that is not at its absolute path may have moved along with this one.
-  const fs::path stated = own_file.parent_path() / name;
-  const fs::path beside = own_file.parent_path() / stated.filename();
+  const fs::path stated = mentioned_in.parent_path() / name;
+  const fs::path beside = mentioned_in.parent_path() / stated.filename();
   std::error_code ignored;
-  return !fs::exists(stated, ignored) && name.starts_with('/') && fs::exists(beside, ignored)
+  return name.starts_with('/') && !fs::exists(stated, ignored) && fs::exists(beside, ignored)
              ? beside
              : stated;
 }
@@ -134,15 +135,14 @@ Location target_of(const Node& group, const std::string& path) {
   if (H5Lget_info(group.id(), path.c_str(), &link, H5P_DEFAULT) < 0 ||
       link.type != H5L_TYPE_EXTERNAL) {
     // A link further up the path may have led into another file.
-    return {.file = file_named(".", group),
-            .path = joined(text_from(H5Iget_name, group.id()), path)};
+    return {.file = file_of(group), .path = joined(text_from(H5Iget_name, group.id()), path)};
   }
   std::vector<char> value(link.u.val_size);  // NOLINT(*-union-access)
   check(H5Lget_val(group.id(), path.c_str(), value.data(), value.size(), H5P_DEFAULT));
   const char* file = nullptr;
   const char* object = nullptr;
   check(H5Lunpack_elink_val(value.data(), value.size(), nullptr, &file, &object));
-  return {.file = file_named(file, group), .path = joined("/", object)};
+  return {.file = file_named(file, file_of(group)), .path = joined("/", object)};
 }
 
 }  // namespace braggart::hdf5

@@ -1,6 +1,7 @@
 /// Looking around in an HDF5 file.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -66,8 +67,10 @@ struct Location {
   auto operator<=>(const Location&) const = default;
 };
 
-/// The file that `name` means when the file of `from` mentions it.
-std::string file_named(const std::string& name, const Node& from);
+std::string file_of(const Node& node);
+
+/// The file that `name` means when another file mentions it.
+std::string file_named(const std::string& name, const std::filesystem::path& mentioned_in);
 
 /// Where a link leads, without opening another file.
 Location target_of(const Node& group, const std::string& path);

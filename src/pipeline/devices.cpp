@@ -55,7 +55,8 @@ std::vector<Gpu> gpus_named(std::string_view list) {
 
 Devices::Devices(const Execution& execution, std::size_t frames)
     : workers_(execution.threads > 0 ? execution.threads : usable_cores()),
-      batch_(execution.batch) {
+      batch_(execution.batch),
+      time_stages_(execution.time_gpu_stages) {
   if (execution.threads < 0 || execution.threads > max_threads) {
     fail<SettingError>("--threads must be from 1 to {}, or 0 for all cores, not {}", max_threads,
                        execution.threads);
@@ -91,7 +92,7 @@ std::string Devices::description() const {
 
 std::unique_ptr<Engine> Devices::make_engine(int worker) const {
   return gpus_.empty() ? cpu::make_engine(simd_)
-                       : gpu::make_engine(gpus_[worker % gpus_.size()].index);
+                       : gpu::make_engine(gpus_[worker % gpus_.size()].index, time_stages_);
 }
 
 BatchPolicy Devices::batch_policy(const Engine& engine) const {
@@ -100,7 +101,7 @@ BatchPolicy Devices::batch_policy(const Engine& engine) const {
   // keeps slow files, such as bzip2, from holding back the output.
   BatchPolicy policy{.frames = limit.frames,
                      .pixels = limit.pixels,
-                     .bytes = std::size_t{8} << 20,
+                     .bytes = std::size_t{16} << 20,
                      .seconds = 0.02};
   if (batch_ > 0) {
     policy.frames = std::min<std::size_t>(policy.frames, batch_);

@@ -39,6 +39,7 @@ class Devices {
   std::vector<Gpu> gpus_;  ///< None for the CPU.
   int workers_ = 1;
   int batch_ = 0;
+  bool time_stages_;
 };
 
 }  // namespace braggart

@@ -12,6 +12,7 @@ Summary find(const Source& source, const Settings& settings, std::span<Sink* con
              const Execution& execution) {
   const Stopwatch watch;
   validate(settings);
+  const std::jthread preparer(&Source::prepare, &source);  // while the GPUs start
   const Devices devices(execution, source.size());
   Collector collector(settings, sinks);
   collector.start(settings, source.options());

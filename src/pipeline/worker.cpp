@@ -72,6 +72,7 @@ class Worker {
       frame.header.detector = planner_.amend(frame.header.detector);
       plan = planner_.plan(frame.header.detector);
       plan.keep_values = needs_.strong_pixels;
+      plan.keep_runs = plan.keep_values || is_joinable(frame.header);
       processed.unsuited = false;
       if (const std::int32_t pedestal = frame.header.detector->pedestal; pedestal != 0) {
         frame.data = cpu::without_pedestal(frame.data, pedestal, buffers_[slot]);
@@ -93,6 +94,10 @@ class Worker {
     group_.push_back(frame.data);
     group_slots_.push_back(slot);
     return frame.data.bytes.size();
+  }
+
+  [[nodiscard]] bool is_joinable(const FrameHeader& header) const {
+    return settings_.join_frames && header.oscillation.width != 0;
   }
 
   [[nodiscard]] bool fits_group(const EncodedFrame& frame, const Plan& plan) const {
@@ -121,7 +126,7 @@ class Worker {
       return;
     }
     record.pixels = result.pixels;
-    frame.joinable = settings_.join_frames && record.header.oscillation.width != 0;
+    frame.joinable = is_joinable(record.header);
     frame.spots = spots_from(result, plan_.layout(), record.name.image - 1);
     if (frame.joinable) runs_[slot] = std::move(result.runs);
     const Filter filter(settings_.filter, *record.header.detector);

@@ -58,6 +58,11 @@ std::shared_ptr<const Stack> StackReader::open(const std::string& name) const {
   return open_.get(name, [&] { return open_stack(name, options_); });
 }
 
+void StackReader::prepare(const std::string& name) const noexcept try {
+  if (const std::shared_ptr<const Stack> stack = open(name)) stack->prepare();
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): read() will report it
+}
+
 Frame StackReader::read(const std::string& name, std::size_t index, FrameBuffer& buffer) const {
   const std::shared_ptr<const Stack> stack = open(name);
   if (!stack) return read_only_frame(name, options_, buffer);

@@ -25,6 +25,9 @@ class StackReader {
   [[nodiscard]] std::shared_ptr<const Stack> open(const std::string& name) const;
   Frame read(const std::string& name, std::size_t index, FrameBuffer& buffer) const;
 
+  /// Has the file read its masks and geometry.
+  void prepare(const std::string& name) const noexcept;
+
  private:
   SourceOptions options_;
   mutable Recent<std::string, Stack> open_{4};

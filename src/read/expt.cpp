@@ -57,6 +57,10 @@ class ListSource final : public Source {
             .series = static_cast<std::size_t>(images.experiment->id)};
   }
 
+  void prepare() const override {
+    if (parts_.front().images->is_stack) stacks_.prepare(name(0).file);
+  }
+
   Frame read(std::size_t index, FrameBuffer& buffer) const override {
     const Part& part = part_of(index);
     const Images& images = *part.images;

@@ -39,7 +39,7 @@ std::shared_ptr<const Planes> Reader::open(const Location& location) const {
 
 Reader::Plane Reader::source_of(const Piece& piece, const Planes& in) const {
   const auto planes =
-      open({.file = file_named(piece.source.file, in.node()), .path = piece.source.path});
+      open({.file = file_named(piece.source.file, in.location().file), .path = piece.source.path});
   const std::optional<Index> index = piece.in_source->index_of(piece.ordinal, planes->extent());
   if (!index)
     fail("{}: the frame was never written: the data set ends before it", planes->location().file);

@@ -58,6 +58,11 @@ class Frames final : public Stack {
   }
   [[nodiscard]] std::optional<std::int64_t> first_image() const override { return first_image_; }
 
+  void prepare() const override {
+    FrameBuffer buffer;
+    read(0, buffer);
+  }
+
   Frame read(std::size_t index, FrameBuffer& buffer) const override {
     const DataPart& part =
         *std::prev(std::ranges::upper_bound(parts_, index, {}, &DataPart::first));

@@ -59,7 +59,7 @@ Headers::Headers(Groups groups, const std::string& channel, double counts_per_ph
     : groups_(std::move(groups)),
       channel_(groups_.detector.at(channel + "_channel")),
       counts_per_photon_(counts_per_photon),
-      mask_reader_(file_named(".", groups_.root), mask_counts_per_photon) {}
+      mask_reader_(file_of(groups_.root), mask_counts_per_photon) {}
 
 void Headers::read_range(const ElementType& element, Detector& detector) const {
   const TrustedRange limits = limits_of(element.pixel_type());

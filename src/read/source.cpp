@@ -50,6 +50,10 @@ class FileSource final : public Source {
     return name;
   }
 
+  void prepare() const override {
+    if (parts_.front().is_stack) stacks_.prepare(name(0).file);
+  }
+
   Frame read(std::size_t index, FrameBuffer& buffer) const override {
     const Part& part = part_of(index);
     const std::string file = files_[part.file].file;

@@ -29,6 +29,9 @@ class Stack {
   }
 
   virtual Frame read(std::size_t index, FrameBuffer& buffer) const = 0;
+
+  /// Does what the first read() would otherwise wait for.
+  virtual void prepare() const {}
 };
 
 }  // namespace braggart

@@ -84,12 +84,17 @@ void Output::write(const Id& data_set, const Extent& start, const Extent& count,
     checked(
         H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
   const Id type = own(H5Tget_native_type(own(H5Dget_type(data_set)), H5T_DIR_ASCEND));
-  checked(H5Dwrite(data_set, type, memory, space, H5P_DEFAULT, values));
+  const std::span bytes(static_cast<const std::byte*>(values),
+                        H5Tget_size(type) * H5Sget_simple_extent_npoints(memory));
+  write_unlocked(bytes,
+                 [&] { checked(H5Dwrite(data_set, type, memory, space, H5P_DEFAULT, values)); });
 }
 
 void Output::write_chunk(const Id& data_set, const Extent& start,
                          std::span<const std::byte> bytes) const {
-  checked(H5Dwrite_chunk(data_set, H5P_DEFAULT, 0, start.data(), bytes.size(), bytes.data()));
+  write_unlocked(bytes, [&] {
+    checked(H5Dwrite_chunk(data_set, H5P_DEFAULT, 0, start.data(), bytes.size(), bytes.data()));
+  });
 }
 
 void Output::rename(const std::string& from, const std::string& to) const {
