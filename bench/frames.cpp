@@ -33,6 +33,11 @@ Sample tiled(std::string name, const Sample& tile) {
                 .pixels = Pixels(shape),
                 .detector = plain_detector(shape, PixelType::int32)};
   sample.detector.trusted_range = tile.detector.trusted_range;
+  // 800 rings of the default width.
+  amend_geometry(sample.detector, {.wavelength = 0.708,
+                                   .distance = 165,
+                                   .beam = Vec2{2074.3, 2181.4},
+                                   .pixel_size = Vec2{0.075, 0.075}});
   for (int y = 0; y < shape.height; ++y) {
     for (int x = 0; x < shape.width; ++x)
       sample.pixels(x, y) = tile.pixels(x % tile.pixels.shape.width, y % tile.pixels.shape.height);

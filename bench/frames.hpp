@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "braggart/settings.hpp"
 #include "support/frames.hpp"
 
 namespace braggart::bench {
@@ -21,6 +22,11 @@ Sample bright16(const std::filesystem::path& images);
 Sample h16(const Sample& p6);
 Sample t16(const Sample& h16);
 Sample on_high_background(const Sample& t16);
+
+/// The defaults, but with peakfinder8's floor at 0 as counting detectors have it.
+inline Settings settings_for(Algorithm algorithm) {
+  return {.algorithm = algorithm, .peakfinder8 = {.threshold = 0}};
+}
 
 /// Masked pixels become all ones, and counts stop one below that.
 Sample as_unsigned(Sample sample, PixelType type);

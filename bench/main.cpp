@@ -21,6 +21,8 @@ struct Options {
   int sweep = 0;
   std::vector<int> batches{0};
   std::vector<int> bits{16, 32};
+  std::vector<std::string> algorithms{"dispersion", "dispersion_extended", "adaptive",
+                                      "peakfinder8"};
   bool chunks = false;
   bool pipeline = false;
 };
@@ -66,18 +68,25 @@ void run(const Options& options) {
   const std::unique_ptr<Engine> engine = devices.make_engine(0);
   fmt::print("{}\n", devices.description());
   const Machine machine = measure_limits(*engine, options.execution.device.starts_with("cuda"));
+  std::vector algorithms{Algorithm::dispersion, Algorithm::dispersion_extended, Algorithm::adaptive,
+                         Algorithm::peakfinder8};
+  std::erase_if(algorithms, [&](Algorithm algorithm) {
+    return std::ranges::count(options.algorithms, name_of(algorithm)) == 0;
+  });
   (options.pipeline ? print_pipeline_heading : print_heading)();
   for (const std::string& name : options.frames) {
     const Sample sample = sample_named(name, images);
     for (const int bits : options.bits) {
       const PixelType type = bits == 16 ? PixelType::uint16 : PixelType::uint32;
       if (options.pipeline) {
-        time_pipeline(machine, options.execution, options.batches, as_unsigned(sample, type), type);
+        time_pipeline(machine, options.execution, options.batches, as_unsigned(sample, type), type,
+                      algorithms);
       } else if (name != "P6") {
-        time_stages(machine, as_unsigned(sample, type), type, Codec::bitshuffle_lz4);
+        time_stages(machine, as_unsigned(sample, type), type, Codec::bitshuffle_lz4, algorithms);
       }
     }
-    if (!options.pipeline) time_stages(machine, sample, PixelType::int32, Codec::byte_offset);
+    if (!options.pipeline)
+      time_stages(machine, sample, PixelType::int32, Codec::byte_offset, algorithms);
   }
 }
 
@@ -94,6 +103,8 @@ int main(int argc, char** argv) try {
   program.add_option("--batch", options.batches, "Likewise; several to compare them");
   program.add_option("--bits", options.bits, "Of the bitshuffled pixels")
       ->check(CLI::IsMember({16, 32}));
+  program.add_option("--algorithms", options.algorithms, "Which to time")
+      ->check(CLI::IsMember(options.algorithms));
   program.add_flag("--pipeline", options.pipeline, "Time all stages together, on a GPU");
   program.add_option("--frames", options.frames, "Which frames")->check(CLI::IsMember(all));
   program.add_option("--write", options.folder, "Write the first of the frames here, as CBF files");

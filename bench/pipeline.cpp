@@ -52,6 +52,9 @@ struct Checker final : Sink {
   std::size_t lists = 0;
   Stopwatch watch;
   double seconds = 0;
+  Needs asked;
+
+  [[nodiscard]] Needs needs() const override { return asked; }
 
   void on_spots(const std::shared_ptr<const SpotList>& list) override {
     if (expected.empty()) expected = list->spots;
@@ -85,7 +88,8 @@ std::string goal_for(const std::string& frame, Algorithm algorithm) {
       {"E16", {"12000", "498", "306"}},
       {"T16", {"7000", "375", "262"}},
       {"H16", {"85%", "203", "103"}}};
-  if (!goals.contains(frame)) return "";
+  if (algorithm == Algorithm::adaptive && frame == "T16") return "6000";
+  if (!goals.contains(frame) || uses_rings(algorithm)) return "";
   return fmt::format("{}; FFS {}", goals.at(frame)[0],
                      goals.at(frame)[algorithm == Algorithm::dispersion ? 1 : 2]);
 }
@@ -98,18 +102,20 @@ void print_pipeline_heading() {
 }
 
 void time_pipeline(const Machine& machine, Execution execution, std::span<const int> batches,
-                   const Sample& sample, PixelType type) {
+                   const Sample& sample, PixelType type, std::span<const Algorithm> algorithms) {
   const OwnedFrame frame = test::encode(sample.pixels, type, Codec::bitshuffle_lz4);
   Stills stills(frame, sample.detector, machine.engine.frame_memory());
   const auto bytes = static_cast<double>(frame.bytes.size());
-  for (const Algorithm algorithm : {Algorithm::dispersion, Algorithm::dispersion_extended}) {
+  for (const Algorithm algorithm : algorithms) {
     Checker checker;
+    if (algorithm == Algorithm::adaptive)
+      checker.asked = {.metrics = true, .profile = Need::always};
     const std::array<Sink*, 1> sinks{&checker};
     stills.frames = 1;
-    find(stills, {.algorithm = algorithm}, sinks, {.device = "cpu:scalar"});
+    find(stills, settings_for(algorithm), sinks, {.device = "cpu:scalar"});
     for (const int batch : batches) {
       execution.batch = batch;
-      const double rate = rate_of(stills, {.algorithm = algorithm}, execution, checker);
+      const double rate = rate_of(stills, settings_for(algorithm), execution, checker);
       const double limit = machine.upload / bytes;
       fmt::print(row_format, name_of(algorithm), sample.name, 8 * size_of(type),
                  batch == 0 ? "auto" : std::to_string(batch), fmt::format("{:.2f}", bytes / 1e6),

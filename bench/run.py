@@ -176,6 +176,39 @@ class Bench:
 
         return each_further_frame(seconds_for, 1, 21)
 
+    def cpu_rings(self, stills: str) -> None:
+        options = [
+            "--algorithm",
+            "adaptive",
+            "--profile",
+            "p.csv",
+            "--device",
+            "cpu",
+            "--threads",
+            1,
+        ]
+        spots = spots_in(self.find(stills, 1, *options).output)
+
+        def seconds_for(frames: int) -> float:
+            usage = self.find(stills, frames, *options, cores=1)
+            check(spots_in(usage.output), frames * spots)
+            return usage.seconds
+
+        one = each_further_frame(seconds_for, 10, 110)
+        report("CPU, P6, adaptive with the profile, 1 thread", f"{1e3 * one:.1f} ms a frame")
+        if dials := shutil.which("dials.find_spots"):  # pyFAI is expected beside it
+            command = [
+                Path(dials).with_name("python"),
+                ROOT / "bench/sigma_clip.py",
+                stills.replace("#####", "00001"),
+            ]
+            theirs = float(measure(command, self.folder, cores=1).output)
+            report(
+                "pyFAI's sigma_clip_ng alone, P6, 1 core",
+                f"{1e3 * theirs:.0f} ms a frame: {theirs / one:.1f} times ours",
+                "20 times",
+            )
+
     def cpu(self, stills: str) -> None:
         one = self.cpu_seconds(stills, 1)
         report("CPU, P6, 1 thread", f"{1e3 * one:.1f} ms a frame")
@@ -286,6 +319,7 @@ def main() -> None:
         "cpu-stages",
         "cpu-hdf5",
         "cpu-cbf",
+        "cpu-rings",
     ]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -317,12 +351,14 @@ def main() -> None:
                 eiger.gpu()
             if "cpu-hdf5" in chosen:
                 eiger.cpu()
-        if any(part.endswith("cbf") for part in chosen):
+        if any(part.endswith(("cbf", "rings")) for part in chosen):
             stills = bench.write("P6", "still", DISTINCT_STILLS, 12000)
             if "gpu-cbf" in chosen:
                 bench.gpu(stills)
             if "cpu-cbf" in chosen:
                 bench.cpu(stills)
+            if "cpu-rings" in chosen:
+                bench.cpu_rings(stills)
 
 
 if __name__ == "__main__":

@@ -29,6 +29,8 @@ constexpr auto goals = std::to_array<Goal>({
     {"dispersion", "T16", 32, "FFS 537", "55"},
     {"dispersion_extended", "T16", 16, "FFS 1845", "50"},
     {"dispersion_extended", "T16", 32, "FFS 1833", "65"},
+    {"adaptive", "T16", 16, "Jungfraujoch 651", "80"},
+    {"peakfinder8", "T16", 16, "", "150 with labels"},
     {"label dispersion", "T16", 16, "CuPy 679", "13"},
     {"label dispersion", "T16", 32, "CuPy 679", "13"},
     {"dispersion", "B16", 0, "", "250"},
@@ -37,7 +39,7 @@ constexpr auto goals = std::to_array<Goal>({
     {"dispersion_extended", "T16+20000", 0, "", "2 x T16"},
 });
 
-constexpr std::string_view row_format = "{:<26} {:<10} {:>6} {:>8} {:>9} {:>8} {:>8}  {}\n";
+constexpr std::string_view row_format = "{:<26} {:<10} {:>6} {:>8} {:>9} {:>8} {:>15}  {}\n";
 
 class Table {
  public:
@@ -106,7 +108,8 @@ void print_heading() {
   fmt::print(row_format, "stage", "frame", "type", "found", "us", "limit", "target", "baseline");
 }
 
-void time_stages(const Machine& machine, const Sample& sample, PixelType type, Codec codec) {
+void time_stages(const Machine& machine, const Sample& sample, PixelType type, Codec codec,
+                 std::span<const Algorithm> algorithms) {
   const OwnedFrame plain = test::encode(sample.pixels, type);
   const OwnedFrame packed = test::encode(sample.pixels, type, codec);
   const Copies copies(packed, machine.engine);
@@ -114,14 +117,15 @@ void time_stages(const Machine& machine, const Sample& sample, PixelType type, C
   const auto packed_bytes = static_cast<double>(packed.bytes.size());
   const auto plain_bytes = static_cast<double>(plain.bytes.size());
 
-  for (const Algorithm algorithm : {Algorithm::dispersion, Algorithm::dispersion_extended}) {
-    const Plan plan =
-        Planner({.algorithm = algorithm}).plan(std::make_shared<Detector>(sample.detector));
+  for (const Algorithm algorithm : algorithms) {
+    const Plan plan = Planner(settings_for(algorithm))
+                          .plan(std::make_shared<Detector>(sample.detector),
+                                algorithm == Algorithm::adaptive ? Need::always : Need::never);
     StageTimes ignored;
     const FrameResult expected =
         cpu::make_engine(cpu::Simd::scalar)->find(std::array{plain.view()}, plan, ignored).front();
     const StageTimes times = copies.time(plan, expected, machine.is_gpu ? 9 : 3);
-    if (algorithm == Algorithm::dispersion) {
+    if (algorithm == algorithms.front()) {
       if (machine.is_gpu) table.row("upload", "", times.upload, packed_bytes / machine.upload);
       table.row(fmt::format("decode {}", name_of(codec)), "", times.decode,
                 (packed_bytes + plain_bytes) / machine.memory_read);

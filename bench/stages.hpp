@@ -19,6 +19,7 @@ struct Machine {
 void print_heading();
 
 /// Checks the engine's answers for a frame, then times and prints its stages.
-void time_stages(const Machine& machine, const Sample& sample, PixelType type, Codec codec);
+void time_stages(const Machine& machine, const Sample& sample, PixelType type, Codec codec,
+                 std::span<const Algorithm> algorithms);
 
 }  // namespace braggart::bench

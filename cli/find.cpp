@@ -29,6 +29,9 @@ const std::atomic<bool>* catch_interrupts() {
 }
 
 struct JsonPrinter final : Sink {
+  [[nodiscard]] Needs needs() const override {
+    return {.metrics = true, .profile = Need::if_possible};
+  }
   void on_frame(const FrameRecord& record) override { print(to_json(record) + '\n'); }
 };
 
@@ -39,9 +42,17 @@ struct FirstDetector final : Sink {
   }
 };
 
+std::vector<std::string> files_written(const FindOptions& options) {
+  std::vector<std::string> files = options.outputs;
+  for (const std::string& file : {options.profile, options.hot_mask}) {
+    if (!file.empty()) files.push_back(file);
+  }
+  return files;
+}
+
 void check_outputs(const FindOptions& options) {
   std::vector<fs::path> taken;
-  for (const std::string& output : options.outputs) {
+  for (const std::string& output : files_written(options)) {
     std::error_code absent;
     const auto is_output = [&](const std::string& input) {
       return fs::equivalent(output, input, absent) ||
@@ -68,6 +79,11 @@ Status run(FindOptions& options) {
   for (const std::string& output : options.outputs)
     writers.push_back(open_writer(output, options.writer));
   if (options.json) writers.push_back(std::make_unique<JsonPrinter>());
+  const bool wants_summary = writers.empty();
+  if (!options.profile.empty()) writers.push_back(open_profile_writer(options.profile));
+  if (!options.hot_mask.empty()) writers.push_back(open_hot_mask_writer(options.hot_mask));
+  options.source.not_frames = files_written(options);
+  options.source.not_frames.push_back(options.mask);
   const std::unique_ptr<Source> source = open_source(options.inputs, options.source);
   if (!options.mask.empty())
     options.settings.mask = std::make_shared<Mask>(read_mask(options.mask));
@@ -81,7 +97,7 @@ Status run(FindOptions& options) {
   for (const auto& writer : writers) sinks.push_back(writer.get());
   const Summary summary = find(*source, options.settings, sinks, options.execution);
 
-  if (writers.empty()) print(format_summary(summary, options.settings, *first.detector));
+  if (wants_summary) print(format_summary(summary, options.settings, *first.detector));
   if (options.timings) std::cerr << format_timings(summary);
   if (summary.failed_frames > 0)
     complain(

@@ -119,11 +119,13 @@ TrustedRange range_between(double low, double high) {
 }
 
 Algorithm algorithm_named(const std::string& name) {
-  for (const Algorithm algorithm : {Algorithm::dispersion, Algorithm::dispersion_extended}) {
+  for (const Algorithm algorithm : {Algorithm::dispersion, Algorithm::dispersion_extended,
+                                    Algorithm::adaptive, Algorithm::peakfinder8}) {
     if (name_of(algorithm) == CLI::detail::to_lower(name)) return algorithm;
   }
-  throw SettingError(
-      fmt::format("--algorithm must be dispersion_extended or dispersion, not '{}'", name));
+  throw SettingError(fmt::format(
+      "--algorithm must be dispersion_extended, dispersion, adaptive or peakfinder8, not '{}'",
+      name));
 }
 
 void add_input_and_output(Group group, FindOptions& options) {
@@ -133,6 +135,9 @@ void add_input_and_output(Group group, FindOptions& options) {
       ->allow_extra_args(false);
   group.flag("--no-shoeboxes", options.writer.shoeboxes, "Leave the pixels out of a .refl file",
              false);
+  group.flag("--hits-only", options.writer.hits_only, "Leave other frames out of a .cxi file");
+  group.value("--write-hot-mask", "FILE.npy", options.hot_mask,
+              "The pixels that are strong on most frames");
   group.flag("--json", options.json, "Per-frame records on standard output");
   group.flag("--timings", options.timings, "The time in each stage, on standard error");
   group.call<std::string>("--images", "A:B", "Only these image numbers, both included",
@@ -150,7 +155,8 @@ void add_thresholds(Group group, Settings& settings) {
     settings.algorithm = algorithm_named(name);
   };
   const auto set_kernel = [&](const auto& words) { dispersion.kernel_size = parse_kernel(words); };
-  group.call<std::string>("--algorithm", "NAME", "dispersion_extended (default) or dispersion",
+  group.call<std::string>("--algorithm", "NAME",
+                          "dispersion_extended (default), dispersion, adaptive or peakfinder8",
                           set_algorithm);
   auto* kernel = group.call<std::vector<std::string>>(
       "--kernel-size", "Y [X]", "The window's radii (3 3, which is 7 x 7)", set_kernel);
@@ -168,14 +174,39 @@ void add_thresholds(Group group, Settings& settings) {
              "Saturated pixels are strong, and flag their spot");
 }
 
+void add_rings(Group group, FindOptions& options) {
+  Settings& settings = options.settings;
+  group.value("--false-pixels", "N", settings.false_pixels,
+              "That noise may give a frame, for adaptive (100)");
+  group.value("--ring-width", "Q", settings.rings.width, "In 1/Angstrom (0.01)");
+  group.value("--polarization", "F", settings.rings.polarization,
+              "pyFAI's factor (the file's, else 0.99)");
+  group.value("--profile", "FILE.csv", options.profile, "The run's mean azimuthal profile");
+  group.flag("--no-profile", settings.rings.profile, "No profile or ice score in .h5 and JSON",
+             false);
+}
+
+void add_peakfinder8(Group group, Peakfinder8& settings) {
+  group.value("--threshold", "V", settings.threshold, "A strong pixel is above this (800)");
+  group.value("--min-snr", "S", settings.min_snr, "For rings and for peaks (5)");
+  group.value("--local-bg-radius", "R", settings.local_bg_radius,
+              "Half that of a peak's background (3)");
+  group.value("--min-res", "PIXELS", settings.min_res, "Least distance from the beam (0)");
+  group.value("--max-res", "PIXELS", settings.max_res, "Greatest distance; 0 for any (0)");
+}
+
 void add_spots(Group group, Settings& settings) {
   group.flag("--2d", settings.join_frames, "Never join the frames of a sweep", false);
-  group.value("--connectivity", "4|8", settings.connectivity, "Neighbours within a frame (4)");
-  group.value("--min-spot-size", "N", settings.filter.min_spot_size,
-              "Fewest pixels (3; 6 for a CCD)");
-  group.value("--max-spot-size", "N", settings.filter.max_spot_size, "Most pixels (1000)");
+  group.value("--connectivity", "4|8", settings.connectivity,
+              "Neighbours within a frame (4; 8 for rings)");
+  group.value("--min-spot-size,--min-pix-count", "N", settings.filter.min_spot_size,
+              "Fewest pixels (3; 6 for a CCD; 2 for rings)");
+  group.value("--max-spot-size,--max-pix-count", "N", settings.filter.max_spot_size,
+              "Most pixels (1000; 200 for peakfinder8)");
   group.value("--max-separation", "D", settings.filter.max_separation,
-              "From the peak to the centroid (2); 0 for any");
+              "From the peak to the centroid (2); 0 for any, as for rings");
+  group.flag("--exclude-ice", settings.filter.exclude_ice, "Drop the spots on rings of ice");
+  group.value("--min-spots,--min-peaks", "N", settings.min_spots, "That make a frame a hit (16)");
 }
 
 void add_shapes(Group& group, MaskShapes& shapes) {
@@ -262,6 +293,8 @@ void add_options(CLI::App& parser, FindOptions& options) {
       ->option_text("...");
   add_input_and_output({parser, "Input and output"}, options);
   add_thresholds({parser, "Thresholds"}, options.settings);
+  add_rings({parser, "Rings"}, options);
+  add_peakfinder8({parser, "peakfinder8"}, options.settings.peakfinder8);
   add_spots({parser, "Spots"}, options.settings);
   add_masks({parser, "Masks"}, options);
   add_geometry({parser, "Geometry, in place of the file's"}, options);

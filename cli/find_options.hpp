@@ -15,6 +15,8 @@ struct FindOptions {
   std::vector<std::string> outputs;
   std::string mask;
   std::string geometry;
+  std::string profile;
+  std::string hot_mask;
   bool json = false;
   bool timings = false;
   SourceOptions source;

@@ -7,17 +7,32 @@
 namespace braggart::cli {
 namespace {
 
+std::string format_thresholds(const Settings& settings) {
+  if (settings.algorithm == Algorithm::adaptive)
+    return fmt::format("--false-pixels {} --ring-width {}\n          ", settings.false_pixels,
+                       settings.rings.width);
+  if (const Peakfinder8& own = settings.peakfinder8; settings.algorithm == Algorithm::peakfinder8) {
+    return fmt::format(
+        "--threshold {} --min-snr {} --local-bg-radius {}\n           --min-res {} --max-res {}",
+        own.threshold, own.min_snr, own.local_bg_radius, own.min_res, own.max_res);
+  }
+  const Dispersion& own = settings.dispersion;
+  return fmt::format(
+      "--kernel-size {} {} --sigma-background {} --sigma-strong {}\n           --min-local {} "
+      "--global-threshold {}",
+      own.kernel_size.y, own.kernel_size.x, own.sigma_background, own.sigma_strong, own.min_local,
+      own.global_threshold);
+}
+
 std::string format_settings(const Settings& settings, const Detector& detector) {
   const Dispersion& dispersion = settings.dispersion;
+  const SpotLimits limits = limits_for(settings, detector);
   std::string text = fmt::format(
-      "--algorithm {} --kernel-size {} {} --sigma-background {} --sigma-strong {}\n"
-      "           --min-local {} --global-threshold {} --trusted-range {} {} --connectivity {}\n"
+      "--algorithm {} {} --trusted-range {} {} --connectivity {}\n"
       "           --min-spot-size {} --max-spot-size {} --max-separation {}",
-      name_of(settings.algorithm), dispersion.kernel_size.y, dispersion.kernel_size.x,
-      dispersion.sigma_background, dispersion.sigma_strong, dispersion.min_local,
-      dispersion.global_threshold, detector.trusted_range.low, detector.trusted_range.high,
-      settings.connectivity, min_spot_size(settings.filter, detector),
-      settings.filter.max_spot_size, settings.filter.max_separation);
+      name_of(settings.algorithm), format_thresholds(settings), detector.trusted_range.low,
+      detector.trusted_range.high, connectivity_of(settings), limits.min_size, limits.max_size,
+      limits.max_separation);
   const auto add = [&](std::string_view name, std::optional<double> value) {
     if (value) text += fmt::format(" {} {}", name, *value);
   };
@@ -25,6 +40,7 @@ std::string format_settings(const Settings& settings, const Detector& detector) 
   add("--d-min", settings.d_min);
   add("--d-max", settings.d_max);
   if (settings.keep_saturated) text += " --keep-saturated";
+  if (settings.filter.exclude_ice) text += " --exclude-ice";
   if (!settings.join_frames) text += " --2d";
   return text;
 }
@@ -39,7 +55,7 @@ std::string format_summary(const Summary& summary, const Settings& settings,
       "settings   {}\n"
       "frames     {}{}\n"
       "pixels     {} strong, {} saturated\n"
-      "spots      {} (of {}: {} too small, {} too large, {} off centre)\n"
+      "spots      {} (of {}: {} too small, {} too large, {} off centre{})\n"
       "rate       {:.1f} frames/s ({:.3f} s)\n"
       "back end   {}, {} thread{}\n",
       version(), format_settings(settings, detector), summary.frames,
@@ -48,6 +64,8 @@ std::string format_summary(const Summary& summary, const Settings& settings,
           : "",
       summary.pixels.strong, summary.pixels.saturated, spots.kept, spots.extracted(),
       spots.too_small, spots.too_large, spots.off_centre,
+      (spots.too_weak > 0 ? fmt::format(", {} too weak", spots.too_weak) : "") +
+          (spots.on_ice > 0 ? fmt::format(", {} on ice", spots.on_ice) : ""),
       static_cast<double>(summary.frames) / summary.seconds, summary.seconds, summary.device,
       summary.threads, summary.threads == 1 ? "" : "s");
 }

@@ -13,13 +13,14 @@ endfunction()
 
 add_part(core
   SOURCES attenuation.cpp bitmap.cpp bitshuffle.cpp byte_offset.cpp calibration.cpp cbf.cpp
-          descriptor.cpp detector.cpp dispersion.cpp engine.cpp frame.cpp image.cpp layout.cpp
-          mask_shapes.cpp plan.cpp scattering.cpp settings.cpp spot.cpp static_mask.cpp text.cpp
-  USES ${MD_LIBRARY} resolv)
+          descriptor.cpp detector.cpp dispersion.cpp engine.cpp frame.cpp ice.cpp image.cpp
+          layout.cpp mask_shapes.cpp parallel.cpp plan.cpp ring_maps.cpp ring_table.cpp
+          scattering.cpp settings.cpp spot.cpp spot_figures.cpp static_mask.cpp text.cpp
+  USES ${MD_LIBRARY} resolv Threads::Threads)
 
 add_part(cpu
-  SOURCES bitshuffle.cpp byte_offset.cpp decode.cpp engine.cpp judge.cpp label.cpp lz4.cpp runs.cpp
-          screen.cpp simd.cpp threshold.cpp unshuffle.cpp
+  SOURCES bitshuffle.cpp byte_offset.cpp decode.cpp engine.cpp judge.cpp label.cpp lz4.cpp rings.cpp
+          runs.cpp screen.cpp simd.cpp threshold.cpp unshuffle.cpp
   USES braggart_core hwy::hwy)
 # Only the instruction sets that cpu/simd.hpp names.
 target_compile_definitions(braggart_cpu PRIVATE HWY_COMPILE_ALL_ATTAINABLE
@@ -28,7 +29,8 @@ target_compile_definitions(braggart_cpu PRIVATE HWY_COMPILE_ALL_ATTAINABLE
 if(BRAGGART_HAS_CUDA)
   add_part(cuda
     SOURCES bitshuffle.cu byte_offset.cu decode.cpp engine.cpp gpus.cpp judge.cu label.cu
-            runtime.cpp screen.cu threshold.cu values.cu
+            ring_results.cu ring_sum.cu ring_table.cpp ring_threshold.cu runtime.cpp screen.cu
+            threshold.cu values.cu
     USES braggart_core CUDA::cudart_static)
   string(REGEX MATCHALL "[0-9]+" architectures "${CMAKE_CUDA_ARCHITECTURES}")
   list(SORT architectures COMPARE NATURAL)
@@ -56,16 +58,16 @@ target_include_directories(braggart_read SYSTEM PRIVATE ${GEMMI_INCLUDE_DIR})
 set_source_files_properties(read/cif_parser.cpp PROPERTIES COMPILE_OPTIONS -std=c++17)
 
 add_part(write
-  SOURCES cbf.cpp crystfel_geometry.cpp cxi.cpp cxi_frames.cpp frame_json.cpp hdf5_output.cpp
-          ordered_jobs.cpp output_file.cpp refl.cpp refl_columns.cpp results_h5.cpp
-          settings_json.cpp spot_csv.cpp spot_table.cpp spot_xds.cpp writers.cpp
+  SOURCES cbf.cpp crystfel_geometry.cpp cxi.cpp cxi_frames.cpp frame_columns.cpp frame_json.cpp
+          hdf5_output.cpp hot_mask.cpp ordered_jobs.cpp output_file.cpp profile_csv.cpp refl.cpp
+          refl_columns.cpp results_h5.cpp settings_json.cpp spot_csv.cpp spot_xds.cpp writers.cpp
   USES braggart_core braggart_cpu braggart_hdf5 nlohmann_json::nlohmann_json PkgConfig::DEFLATE
        Threads::Threads)
 target_include_directories(braggart_write SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
 target_compile_definitions(braggart_write PRIVATE BRAGGART_VERSION="${PROJECT_VERSION}" MSGPACK_NO_BOOST)
 
 add_part(analysis
-  SOURCES advice.cpp filter.cpp joiner.cpp links.cpp spots.cpp sweep.cpp
+  SOURCES advice.cpp filter.cpp joiner.cpp links.cpp metrics.cpp resolution.cpp spots.cpp sweep.cpp
   USES braggart_core)
 
 add_part(simulate

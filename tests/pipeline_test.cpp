@@ -251,7 +251,8 @@ TEST_P(Pipeline, WarnsWhenTheSpotsLookLikeNoise) {
 }
 
 TEST(Joiner, EndlessSpotStopsHoldingBackTheOutput) {
-  Joiner joiner(Filter({.min_spot_size = 1, .max_spot_size = 5, .max_separation = 0}, {}));
+  Joiner joiner(
+      Filter({.filter = {.min_spot_size = 1, .max_spot_size = 5, .max_separation = 0}}, {}));
   SpotCounts counts;
   std::vector<std::size_t> released;
   for (std::uint32_t z = 0; z < 8; ++z) {

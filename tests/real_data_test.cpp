@@ -8,6 +8,7 @@
 
 #include "core/vector.hpp"
 #include "support/backends.hpp"
+#include "support/reference_rings.hpp"
 #include "support/runs.hpp"
 
 namespace braggart::test {
@@ -185,6 +186,33 @@ TEST_P(RealData, TokensAsCbflibWritesThem) {
     const std::string path = data_folder() / "formats/cbf" / name;
     FrameBuffer buffer;
     EXPECT_EQ(decode(open_source({&path, 1})->read(0, buffer).data).values, expected) << name;
+  }
+}
+
+class RealRings : public RealData {};
+INSTANTIATE_TEST_SUITE_P(On, RealRings, testing::Values("cuda", "cpu"), test_name);
+
+TEST_P(RealRings, EqualThePlainReference) {
+  for (const char* name :
+       {"grid_weak", "cysteine_sweep", "high_background", "nxmx_vds_sweep", "nxmx_jungfrau_i16"}) {
+    const Frame& frame = data_sets().at(name).frames[0];
+    const Detector& detector = *frame.header.detector;
+    const Pixels pixels = decode(frame.data);
+    for (const Algorithm algorithm : {Algorithm::adaptive, Algorithm::peakfinder8}) {
+      SCOPED_TRACE(std::string(name) + " " + std::string(name_of(algorithm)));
+      const Settings settings{
+          .algorithm = algorithm, .peakfinder8 = {.threshold = 5}, .filter = {.min_spot_size = 1}};
+      const Plan plan = plan_for(detector, settings);
+      const FrameResult result = find(frame.data, plan);
+      EXPECT_GT(result.pixels.strong, 20);
+      if (algorithm == Algorithm::adaptive) {
+        EXPECT_TRUE(same(strong_pixels(result, plan.layout()).values,
+                         reference::mark_by_rings(pixels, detector, settings).strong.values));
+      } else {
+        EXPECT_TRUE(same(peaks_of(result, plan.layout()),
+                         reference::find_peaks(pixels, detector, settings)));
+      }
+    }
   }
 }
 

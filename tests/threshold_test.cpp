@@ -40,8 +40,9 @@ class Threshold : public EveryBackend {
           same(strong_pixels(result, Layout(scene.pixels.shape, scene.detector.panels)).values,
                expected.strong.values));
       const reference::Layer layer{.pixels = scene.pixels, .strong = expected.strong};
-      EXPECT_TRUE(same(spots_of(result),
-                       reference::label({&layer, 1}, scene.detector, scene.settings.connectivity)));
+      EXPECT_TRUE(same(
+          spots_of(result),
+          reference::label({&layer, 1}, scene.detector, scene.settings.connectivity.value_or(4))));
       strong += expected.counts.strong;
     }
     return strong;

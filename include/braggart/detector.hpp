@@ -78,6 +78,7 @@ struct Detector {
   std::optional<double> gain;  ///< Counts a photon, where that is not 1.
   Sensor sensor;
   Geometry geometry;
+  std::optional<double> polarization;  ///< Of the beam: 1 along x, 0 for none, as in pyFAI.
   bool operator==(const Detector&) const = default;
 };
 
@@ -94,8 +95,9 @@ struct Calibration {
   std::optional<Vec2> pixel_size;
   std::optional<double> wavelength;
   std::optional<Sensor> sensor;
-  bool reversed_x = false;  ///< The frame's columns run against the panels' fast axes,
-  bool reversed_y = false;  ///< and its rows against their slow axes.
+  bool may_be_binned = false;  ///< A lone panel may be a multiple of the frame in size.
+  bool reversed_x = false;     ///< The frame's columns run against the panels' fast axes,
+  bool reversed_y = false;     ///< and its rows against their slow axes.
 };
 
 /// Gives the detector the calibration's panels, and what else that knows. Throws if they do not

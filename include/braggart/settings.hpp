@@ -1,4 +1,4 @@
-/// What decides the spots. Names and defaults are those of DIALS.
+/// What decides the spots. Names and defaults are those of DIALS, and for peakfinder8 of CrystFEL.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@
 
 namespace braggart {
 
-enum class Algorithm : std::uint8_t { dispersion, dispersion_extended };
+enum class Algorithm : std::uint8_t { dispersion, dispersion_extended, adaptive, peakfinder8 };
 
 std::string_view name_of(Algorithm algorithm);
 
@@ -34,10 +34,33 @@ struct Dispersion {
   std::optional<double> gain;  ///< Counts a photon. Replaces the file's gain in the thresholds.
 };
 
+inline constexpr std::uint16_t no_ring = 65535;
+
+/// The rings of `adaptive` and of the profile.
+struct Rings {
+  double width = 0.01;                 ///< In q = 4 pi sin(theta) / wavelength, in 1/Angstrom.
+  std::optional<double> polarization;  ///< pyFAI's factor; by default the file's, else 0.99.
+  /// A ring for each pixel, row by row, in place of those of q. `no_ring` leaves a pixel out.
+  std::shared_ptr<const std::vector<std::uint16_t>> map;
+  /// A positive factor for each pixel, in place of its solid angle times its polarisation.
+  std::shared_ptr<const std::vector<float>> corrections;
+  bool profile = true;  ///< Whether sinks that can hold a profile get one, where there are rings.
+};
+
+struct Peakfinder8 {
+  double threshold = 800;  ///< A strong pixel is above this.
+  double min_snr = 5;
+  int local_bg_radius = 3;
+  double min_res = 0;  ///< Pixels from the beam.
+  double max_res = 0;  ///< 0 for no limit.
+};
+
+/// What is left open is as limits_for() says.
 struct SpotFilter {
-  std::optional<std::int64_t> min_spot_size;  ///< Pixels; by default 3, or 6 for a CCD.
-  std::int64_t max_spot_size = 1000;
-  double max_separation = 2;  ///< From the brightest pixel to the centroid; 0 turns the test off.
+  std::optional<std::int64_t> min_spot_size;  ///< Pixels.
+  std::optional<std::int64_t> max_spot_size;
+  std::optional<double> max_separation;  ///< From the brightest pixel to the centroid; 0 for any.
+  bool exclude_ice = false;
 };
 
 /// As in DIALS, it holds the pixels whose indices are less than `radius` from `centre`.
@@ -59,10 +82,15 @@ struct MaskShapes {
 struct Settings {
   Algorithm algorithm = Algorithm::dispersion_extended;
   Dispersion dispersion;
-  bool keep_saturated = false;  ///< Saturated pixels are strong, and flag their spot.
-  int connectivity = 4;         ///< 4 or 8 neighbours within a frame.
-  bool join_frames = true;      ///< Join the spots of a sweep in 3D.
+  double false_pixels = 100;  ///< That noise may give a frame, for `adaptive`.
+  Peakfinder8 peakfinder8;
+  Rings rings;
+  bool keep_saturated =
+      false;  ///< Saturated pixels are strong, and flag their spot. For rings, always.
+  std::optional<int> connectivity;  ///< Neighbours within a frame: 4, or for rings 8, by default.
+  bool join_frames = true;          ///< Join the spots of a sweep in 3D. peakfinder8 never does.
   SpotFilter filter;
+  std::int64_t min_spots = 16;  ///< That make a frame a hit.
 
   std::shared_ptr<const Mask> mask;
   MaskShapes mask_shapes;
@@ -76,7 +104,20 @@ struct Settings {
 /// Throws a SettingError that names the first setting that makes no sense.
 void validate(const Settings& settings);
 
-/// The smallest spot that `filter` keeps on this detector.
-std::int64_t min_spot_size(const SpotFilter& filter, const Detector& detector);
+/// Whether it sets a threshold for each ring, and not for each pixel.
+constexpr bool uses_rings(Algorithm algorithm) {
+  return algorithm == Algorithm::adaptive || algorithm == Algorithm::peakfinder8;
+}
+
+struct SpotLimits {
+  std::int64_t min_size = 0;
+  std::int64_t max_size = 0;
+  double max_separation = 0;
+};
+
+// The settings in effect, where the algorithm or the detector gives the default.
+SpotLimits limits_for(const Settings& settings, const Detector& detector);
+int connectivity_of(const Settings& settings);
+double polarization_of(const Rings& rings, const Detector& detector);
 
 }  // namespace braggart

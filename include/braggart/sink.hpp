@@ -6,10 +6,12 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "braggart/frame.hpp"
+#include "braggart/metrics.hpp"
 #include "braggart/settings.hpp"
 #include "braggart/source.hpp"
 #include "braggart/spot.hpp"
@@ -39,8 +41,15 @@ struct FrameRecord {
   PixelType pixel_type = PixelType::int32;
   PixelCounts pixels;
   SpotCounts spots;
-  std::vector<Spot> kept_spots;            ///< If a sink needs them.
-  std::shared_ptr<const OwnedFrame> data;  ///< If a sink wants it.
+  bool hit = false;  ///< Whether it has `min_spots` or more.
+
+  // The rest is there only if a sink needs it; the first three also need the geometry.
+  std::optional<SpotMetrics> metrics;
+  std::optional<double> ice_score;  ///< About 1 without ice.
+  std::shared_ptr<const Profile> profile;
+  std::vector<Spot> kept_spots;
+  std::vector<Rect> strong_runs;  ///< The strong pixels before any filter, in the frame.
+  std::shared_ptr<const OwnedFrame> data;
 };
 
 /// Finished spots of one sweep that have passed the filters. A still is a sweep of one frame.
@@ -56,10 +65,15 @@ struct SpotList {
 /// The frame of this run that is nearest to a spot's centroid.
 std::size_t frame_of(const Spot& spot, const SpotList& list);
 
+enum class Need : std::uint8_t { never, if_possible, always };
+
 /// Results that take time, and are made only on demand.
 struct Needs {
-  bool strong_pixels = false;  ///< Of each Spot.
-  bool kept_spots = false;     ///< Of each FrameRecord.
+  bool strong_pixels = false;  ///< Of each Spot. The others are of each FrameRecord.
+  bool kept_spots = false;
+  bool strong_runs = false;
+  bool metrics = false;
+  Need profile = Need::never;  ///< With the ice score. If `always`, a frame without rings fails.
 };
 
 struct RunStart {
@@ -97,13 +111,20 @@ class Sink {
 };
 
 struct WriterOptions {
-  bool shoeboxes = true;  ///< In a `.refl` file, of which they are three quarters.
+  bool shoeboxes = true;   ///< In a `.refl` file, of which they are three quarters.
+  bool hits_only = false;  ///< In a `.cxi` file.
 };
 
 /// A writer chosen by the end of the file's name: `.csv`, `.jsonl`, `.h5`, `.refl`, `.cxi` or
 /// `.xds`.
 std::unique_ptr<Sink> open_writer(const std::filesystem::path& path,
                                   const WriterOptions& options = {});
+
+/// The mean profile of a run, as CSV.
+std::unique_ptr<Sink> open_profile_writer(const std::filesystem::path& path);
+
+/// A `.npy` mask of the pixels that are strong on most frames.
+std::unique_ptr<Sink> open_hot_mask_writer(const std::filesystem::path& path);
 
 /// A frame's record as one line of JSON, without the line break.
 std::string to_json(const FrameRecord& record);

@@ -20,6 +20,7 @@ struct SourceOptions {
   bool verify = false;  ///< Check a CBF's Content-MD5, which costs more than finding the spots.
   double counts_per_photon = 1;  ///< Float pixels are divided by this, and then rounded.
   std::string channel;  ///< Of a detector with several: a name, or a number from 1. Else the first.
+  std::vector<std::string> not_frames;  ///< Files that a folder does not stand for: masks, outputs.
 };
 
 /// A list of frames. Several threads may call its functions at once.

@@ -34,6 +34,7 @@ struct Spot {
   Voxel end;
   int panel = 0;
   bool saturated = false;
+  double background = 0;                   ///< The part of the sum that peakfinder8 takes as such.
   std::vector<StrongPixel> strong_pixels;  ///< In (z, y, x) order, if a sink needs them.
   bool operator==(const Spot&) const = default;
 };
@@ -47,8 +48,12 @@ struct SpotCounts {
   std::int64_t too_small = 0;
   std::int64_t too_large = 0;
   std::int64_t off_centre = 0;  ///< The brightest pixel is too far from the centroid.
+  std::int64_t too_weak = 0;    ///< For peakfinder8.
+  std::int64_t on_ice = 0;
 
-  [[nodiscard]] std::int64_t extracted() const { return kept + too_small + too_large + off_centre; }
+  [[nodiscard]] std::int64_t extracted() const {
+    return kept + too_small + too_large + off_centre + too_weak + on_ice;
+  }
   SpotCounts& operator+=(const SpotCounts& other);
   bool operator==(const SpotCounts&) const = default;
 };

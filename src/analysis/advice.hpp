@@ -9,6 +9,7 @@
 namespace braggart {
 
 /// A warning if most of what was found looks like noise.
-std::optional<std::string> noise_warning(const PixelCounts& pixels, const SpotCounts& spots);
+std::optional<std::string> noise_warning(const PixelCounts& pixels, const SpotCounts& spots,
+                                         Algorithm algorithm);
 
 }  // namespace braggart

@@ -13,13 +13,22 @@ double separation(const Spot& spot) {
 
 }  // namespace
 
-bool Filter::keeps(const Spot& spot, SpotCounts& counts) const {
-  if (spot.pixels < min_size_) {
+Filter::Filter(const Settings& settings, const Detector& detector)
+    : limits_(limits_for(settings, detector)) {
+  if (settings.filter.exclude_ice) for_ice_.emplace(detector);
+}
+
+bool Filter::keeps(const Spot& spot, SpotCounts& counts, bool is_too_weak) const {
+  if (spot.pixels < limits_.min_size) {
     ++counts.too_small;
   } else if (is_too_large(spot)) {
     ++counts.too_large;
-  } else if (max_separation_ > 0 && separation(spot) > max_separation_) {
+  } else if (limits_.max_separation > 0 && separation(spot) > limits_.max_separation) {
     ++counts.off_centre;
+  } else if (is_too_weak) {
+    ++counts.too_weak;
+  } else if (for_ice_ && is_ice(for_ice_->resolution(spot, centroid(spot)))) {
+    ++counts.on_ice;
   } else {
     ++counts.kept;
     return true;

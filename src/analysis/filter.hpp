@@ -4,26 +4,23 @@
 #include <cstdint>
 
 #include "braggart/settings.hpp"
-#include "braggart/spot.hpp"
+#include "core/spot_figures.hpp"
 
 namespace braggart {
 
 class Filter {
  public:
-  Filter(const SpotFilter& settings, const Detector& detector)
-      : min_size_(min_spot_size(settings, detector)),
-        max_size_(settings.max_spot_size),
-        max_separation_(settings.max_separation) {}
+  /// `exclude_ice` needs the detector's geometry.
+  Filter(const Settings& settings, const Detector& detector);
 
   /// Whether to keep the spot. Either way it is counted.
-  bool keeps(const Spot& spot, SpotCounts& counts) const;
+  bool keeps(const Spot& spot, SpotCounts& counts, bool is_too_weak = false) const;
 
-  [[nodiscard]] bool is_too_large(const Spot& spot) const { return spot.pixels > max_size_; }
+  [[nodiscard]] bool is_too_large(const Spot& spot) const { return spot.pixels > limits_.max_size; }
 
  private:
-  std::int64_t min_size_;
-  std::int64_t max_size_;
-  double max_separation_;
+  SpotLimits limits_;
+  std::optional<SpotFigures> for_ice_;
 };
 
 }  // namespace braggart

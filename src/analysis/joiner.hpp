@@ -18,7 +18,7 @@ namespace braggart {
 /// is longer than `max_spot_size` frames.
 class Joiner {
  public:
-  explicit Joiner(const Filter& filter) : filter_(filter) {}
+  explicit Joiner(Filter filter) : filter_(std::move(filter)) {}
 
   /// `links` lead from the spots of the last call to these, which are used up. Returns the spots
   /// that are now ready.

@@ -31,6 +31,8 @@ std::vector<Spot> spots_from(const FrameResult& result, const Layout& layout, st
   std::vector<Spot> spots;
   spots.reserve(result.components.size());
   for (const Component& component : result.components) spots.push_back(spot_from(component, z));
+  for (std::size_t i = 0; i < result.verdicts.size(); ++i)
+    spots[i].background = result.verdicts[i].background;
   if (result.values.empty()) return spots;
   for (auto value = result.values.begin(); const Run& run : result.runs) {
     Spot& spot = spots[run.component];
@@ -40,6 +42,17 @@ std::vector<Spot> spots_from(const FrameResult& result, const Layout& layout, st
       spot.strong_pixels.push_back({.place = {x, y, z}, .value = *value++});
   }
   return spots;
+}
+
+std::vector<Rect> strong_runs_of(const FrameResult& result, const Layout& layout) {
+  std::vector<Rect> runs;
+  runs.reserve(result.runs.size());
+  for (const Run& run : result.runs) {
+    const auto& [area, first_row] = layout.panels[result.components[run.component].panel];
+    const int y = area.y0 + static_cast<int>(run.row) - first_row;
+    runs.push_back({area.x0 + run.begin, y, area.x0 + run.end, y + 1});
+  }
+  return runs;
 }
 
 void merge(Spot& whole, const Spot& part) {

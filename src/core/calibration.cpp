@@ -14,7 +14,11 @@ std::vector<Panel> laid_out(const Calibration& calibration, const Detector& dete
   std::vector<Panel> panels = calibration.panels;
   const Shape frame = detector.shape;
   if (panels.empty()) fail("the geometry has no panel");
-  if (panels.size() == 1 && panels.front().area == Rect{})
+
+  // pyFAI gives a binned detector the size of its binned pixels, but the number of the unbinned.
+  const Shape stated = shape_of(panels.front());
+  if (panels.size() == 1 && (calibration.may_be_binned || stated == Shape{}) &&
+      stated.width % frame.width == 0 && stated.height % frame.height == 0)
     panels.front().area = {0, 0, frame.width, frame.height};
   const auto starts_at_zero = [](const Panel& panel) {
     return panel.area.x0 == 0 && panel.area.y0 == 0;

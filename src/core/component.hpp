@@ -61,7 +61,7 @@ class Peak {
     const auto place = static_cast<std::uint64_t>(y) << side_bits | static_cast<std::uint64_t>(x);
     return static_cast<std::uint64_t>(value + bias) << place_bits | (place_mask - place);
   }
-  static std::int64_t value(std::uint64_t peak) {
+  BRAGGART_HOST_DEVICE static std::int64_t value(std::uint64_t peak) {
     return static_cast<std::int64_t>(peak >> place_bits) - bias;
   }
   static int x(std::uint64_t peak) { return static_cast<int>(~peak & ((1 << side_bits) - 1)); }
@@ -118,6 +118,10 @@ struct PlainUpdate {
   template <class Int>
   BRAGGART_HOST_DEVICE static void max(Int& target, Int value) {
     target = std::max(target, value);
+  }
+  template <class Int>
+  BRAGGART_HOST_DEVICE static void set_bits(Int& target, Int bits) {
+    target |= bits;
   }
 };
 

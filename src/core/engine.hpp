@@ -14,13 +14,22 @@
 
 namespace braggart {
 
+/// What peakfinder8 makes of a component.
+struct PeakVerdict {
+  double background = 0;
+  bool is_peak = false;
+  bool operator==(const PeakVerdict&) const = default;
+};
+
 /// Components are in the order of their first pixels, and runs in that of the bitmap.
 struct FrameResult {
   std::string error;  ///< Why the frame could not be decoded. If so, the rest is empty.
   PixelCounts pixels;
   std::vector<Component> components;
   std::vector<Run> runs;
-  std::vector<std::int64_t> values;  ///< Of the runs' pixels, end to end, if the plan keeps them.
+  std::vector<std::int64_t> values;   ///< Of the runs' pixels, end to end, if the plan keeps them.
+  std::vector<PeakVerdict> verdicts;  ///< For peakfinder8, on each component.
+  std::vector<RingSums> rings;        ///< If the plan has a profile.
   bool operator==(const FrameResult&) const = default;
 };
 

@@ -19,6 +19,10 @@ struct PixelRange {
   std::int64_t low = 0;
   std::int64_t high = 0;
   std::int64_t ceiling = 0;
+
+  [[nodiscard]] BRAGGART_HOST_DEVICE bool is_valid(std::int64_t value) const {
+    return value >= low && value <= high;
+  }
   bool operator==(const PixelRange&) const = default;
 };
 

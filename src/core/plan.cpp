@@ -1,5 +1,8 @@
 #include "core/plan.hpp"
 
+#include "core/detector.hpp"
+#include "core/fail.hpp"
+#include "core/ring_maps.hpp"
 #include "core/static_mask.hpp"
 
 namespace braggart {
@@ -26,6 +29,10 @@ PixelRange pixel_range(const Detector& detector) {
 
 }  // namespace
 
+Planner::Planner(Settings settings, std::shared_ptr<RingMaps> maps)
+    : settings_(std::move(settings)),
+      maps_(maps ? std::move(maps) : std::make_shared<RingMaps>(settings_)) {}
+
 std::shared_ptr<const Detector> Planner::amend(std::shared_ptr<const Detector> stated) const {
   if (!settings_.trusted_range && !settings_.calibration && settings_.geometry == Geometry{})
     return stated;
@@ -41,19 +48,40 @@ std::shared_ptr<const Detector> Planner::amend(std::shared_ptr<const Detector> s
   return detector;
 }
 
-Plan Planner::plan(const std::shared_ptr<const Detector>& detector) {
+Plan Planner::plan(const std::shared_ptr<const Detector>& detector, Need profile,
+                   std::optional<double> ring_wavelength) {
+  if (settings_.filter.exclude_ice && !has_geometry(*detector))
+    fail("--exclude-ice needs {}", missing_geometry(*detector));
   if (!mask_ || !have_same_static_mask(*detector, *masked_detector_, settings_)) {
     mask_ = std::make_shared<StaticMask>(build_static_mask(*detector, settings_));
     masked_detector_ = detector;
   }
   Dispersion dispersion = settings_.dispersion;
   if (!dispersion.gain) dispersion.gain = detector->gain;
-  return {.mask = mask_,
-          .range = pixel_range(*detector),
-          .algorithm = settings_.algorithm,
-          .rule = DispersionRule(dispersion),
-          .keep_saturated = settings_.keep_saturated,
-          .connectivity = settings_.connectivity};
+  Plan plan{.mask = mask_,
+            .range = pixel_range(*detector),
+            .algorithm = settings_.algorithm,
+            .rule = DispersionRule(dispersion),
+            .ring_rule = {.is_adaptive = settings_.algorithm == Algorithm::adaptive,
+                          .false_pixels = settings_.false_pixels,
+                          .floor = settings_.peakfinder8.threshold,
+                          .min_snr = settings_.peakfinder8.min_snr,
+                          .local_radius = settings_.peakfinder8.local_bg_radius,
+                          .min_pixels = limits_for(settings_, *detector).min_size},
+            .keep_saturated = settings_.keep_saturated,
+            .connectivity = connectivity_of(settings_)};
+  const auto table = [&](RingMaps::Kind kind) {
+    Detector mapped = *detector;
+    if (ring_wavelength) mapped.geometry.wavelength = ring_wavelength;
+    return maps_->table(kind, mapped);
+  };
+  if (uses_rings(plan.algorithm))
+    plan.rings =
+        table(plan.ring_rule.is_adaptive ? RingMaps::Kind::resolution : RingMaps::Kind::radius);
+  if (profile == Need::always ||
+      (profile == Need::if_possible && settings_.rings.profile && maps_->can_map(*detector)))
+    plan.profile = table(RingMaps::Kind::resolution);
+  return plan;
 }
 
 }  // namespace braggart

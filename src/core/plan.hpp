@@ -4,10 +4,12 @@
 #include <memory>
 
 #include "braggart/settings.hpp"
+#include "braggart/sink.hpp"
 #include "core/bitmap.hpp"
 #include "core/dispersion.hpp"
 #include "core/layout.hpp"
 #include "core/pixel_range.hpp"
+#include "core/ring_rule.hpp"
 
 namespace braggart {
 
@@ -17,11 +19,17 @@ struct StaticMask {
   Bitmap usable;
 };
 
+class RingMaps;
+class RingTable;
+
 struct Plan {
   std::shared_ptr<const StaticMask> mask;  ///< Engines keep their copy until this pointer changes.
   PixelRange range;
   Algorithm algorithm = Algorithm::dispersion_extended;
   DispersionRule rule;
+  RingRule ring_rule;
+  std::shared_ptr<const RingTable> rings;    ///< For a ring algorithm.
+  std::shared_ptr<const RingTable> profile;  ///< If one is wanted. It may be `rings`.
   bool keep_saturated = false;
   int connectivity = 4;
   bool keep_runs = true;     ///< They take time on the bus, and only joining and values need them.
@@ -34,16 +42,20 @@ struct Plan {
 /// Makes the plans of one run. The static mask is built anew only when it would differ.
 class Planner {
  public:
-  explicit Planner(Settings settings) : settings_(std::move(settings)) {}
+  /// The planners of one run can share their `maps`.
+  explicit Planner(Settings settings, std::shared_ptr<RingMaps> maps = nullptr);
 
   /// The detector as the settings change it.
   [[nodiscard]] std::shared_ptr<const Detector> amend(std::shared_ptr<const Detector> stated) const;
 
-  /// Throws if the settings do not suit this detector.
-  Plan plan(const std::shared_ptr<const Detector>& detector);
+  /// Throws if the settings do not suit this detector. Rings are mapped for `ring_wavelength`, if
+  /// that is given, in place of the detector's own.
+  Plan plan(const std::shared_ptr<const Detector>& detector, Need profile = Need::never,
+            std::optional<double> ring_wavelength = {});
 
  private:
   Settings settings_;
+  std::shared_ptr<RingMaps> maps_;
   std::shared_ptr<const Detector> masked_detector_;
   std::shared_ptr<const StaticMask> mask_;
 };

@@ -1,5 +1,6 @@
 #include "braggart/settings.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -30,9 +31,9 @@ void validate(const Dispersion& dispersion) {
 void validate(const SpotFilter& filter) {
   const std::int64_t smallest = filter.min_spot_size.value_or(1);
   if (smallest < 1) fail<SettingError>("--min-spot-size must be 1 or more, not {}", smallest);
-  if (filter.max_spot_size < smallest) {
+  if (filter.max_spot_size.value_or(smallest) < smallest) {
     fail<SettingError>("--max-spot-size must be {} or more, not {}", smallest,
-                       filter.max_spot_size);
+                       filter.max_spot_size.value_or(0));
   }
   check_range("--max-separation", filter.max_separation, 0, huge);
 }
@@ -49,6 +50,25 @@ void validate(const Geometry& geometry) {
       check_range("--pixel-size", size, tiny, huge);
     }
   }
+}
+
+void validate(const Rings& rings) {
+  check_range("--ring-width", rings.width, tiny, huge);
+  check_range("--polarization", rings.polarization, -1, 1);
+  const auto is_usable = [](float factor) { return factor >= 1e-20F && factor <= 1e20F; };
+  if (rings.corrections && !std::ranges::all_of(*rings.corrections, is_usable))
+    fail<SettingError>("every correction must be from 1e-20 to 1e20");
+}
+
+void validate(const Peakfinder8& settings) {
+  check_range("--threshold", settings.threshold, 0, 0x1p32);
+  check_range("--min-snr", settings.min_snr, 0, huge);
+  check_range("--local-bg-radius", settings.local_bg_radius, 1, max_kernel_radius);
+  check_range("--min-res", settings.min_res, 0, huge);
+  check_range("--max-res", settings.max_res, 0, huge);
+  if (settings.max_res != 0 && settings.max_res <= settings.min_res)
+    fail<SettingError>("--min-res ({}) must be below --max-res ({})", settings.min_res,
+                       settings.max_res);
 }
 
 void validate(const MaskShapes& shapes) {
@@ -77,7 +97,7 @@ void validate(const MaskShapes& shapes) {
 }  // namespace
 
 std::string_view name_of(Algorithm algorithm) {
-  constexpr std::array names{"dispersion", "dispersion_extended"};
+  constexpr std::array names{"dispersion", "dispersion_extended", "adaptive", "peakfinder8"};
   return names.at(static_cast<std::size_t>(algorithm));
 }
 
@@ -86,9 +106,13 @@ void validate(const Settings& settings) {
   validate(settings.filter);
   validate(settings.geometry);
   validate(settings.mask_shapes);
-  if (settings.connectivity != 4 && settings.connectivity != 8) {
-    fail<SettingError>("--connectivity must be 4 or 8, not {}", settings.connectivity);
-  }
+  validate(settings.rings);
+  validate(settings.peakfinder8);
+  check_range("--false-pixels", settings.false_pixels, 1, 1e9);
+  if (settings.min_spots < 0)
+    fail<SettingError>("--min-spots must be 0 or more, not {}", settings.min_spots);
+  if (const int neighbours = connectivity_of(settings); neighbours != 4 && neighbours != 8)
+    fail<SettingError>("--connectivity must be 4 or 8, not {}", neighbours);
   check_range("--d-min", settings.d_min, 0, huge);
   check_range("--d-max", settings.d_max, tiny, huge);
   if (settings.d_min && settings.d_max && *settings.d_min >= *settings.d_max) {
@@ -104,8 +128,24 @@ void validate(const Settings& settings) {
   }
 }
 
-std::int64_t min_spot_size(const SpotFilter& filter, const Detector& detector) {
-  return filter.min_spot_size.value_or(detector.sensor.kind == SensorKind::ccd ? 6 : 3);
+SpotLimits limits_for(const Settings& settings, const Detector& detector) {
+  SpotLimits usual{.min_size = detector.sensor.kind == SensorKind::ccd ? 6 : 3,
+                   .max_size = 1000,
+                   .max_separation = 2};
+  if (uses_rings(settings.algorithm))
+    usual = {.min_size = 2, .max_size = settings.algorithm == Algorithm::adaptive ? 1000 : 200};
+  const SpotFilter& filter = settings.filter;
+  return {.min_size = filter.min_spot_size.value_or(usual.min_size),
+          .max_size = filter.max_spot_size.value_or(usual.max_size),
+          .max_separation = filter.max_separation.value_or(usual.max_separation)};
+}
+
+int connectivity_of(const Settings& settings) {
+  return settings.connectivity.value_or(uses_rings(settings.algorithm) ? 8 : 4);
+}
+
+double polarization_of(const Rings& rings, const Detector& detector) {
+  return rings.polarization.value_or(detector.polarization.value_or(0.99));
 }
 
 }  // namespace braggart

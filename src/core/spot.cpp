@@ -25,6 +25,8 @@ SpotCounts& SpotCounts::operator+=(const SpotCounts& other) {
   too_small += other.too_small;
   too_large += other.too_large;
   off_centre += other.off_centre;
+  too_weak += other.too_weak;
+  on_ice += other.on_ice;
   return *this;
 }
 

@@ -2,6 +2,7 @@
 #include "cpu/backend.hpp"
 #include "cpu/decode.hpp"
 #include "cpu/label.hpp"
+#include "cpu/rings.hpp"
 #include "cpu/threshold.hpp"
 
 namespace braggart::cpu {
@@ -40,14 +41,25 @@ class CpuEngine final : public Engine {
       decoder.advance_to(rows);
       times.decode += watch.lap();
     };
-    PixelCounts counts = thresholder_.mark(image_.view(), plan, supply);
-    while (!decoder.finish()) {
+    const bool by_rings = uses_rings(plan.algorithm);
+    PixelCounts counts;
+    while (true) {
+      if (by_rings) {
+        supply(frame.shape.height);
+      } else {
+        counts = thresholder_.mark(image_.view(), plan, supply);
+      }
+      if (decoder.finish()) break;
       if (!decoder.prepare_second_try()) return {.error = describe_damage(frame)};
-      counts = thresholder_.mark(image_.view(), plan, supply);
     }
+    if (by_rings) counts = rings_.mark(image_.view(), plan);
     times.threshold += watch.lap();
-    FrameResult result = cpu::label(image_.view(), thresholder_.strong().view(), plan);
+    FrameResult result = cpu::label(
+        image_.view(), (by_rings ? rings_.strong() : thresholder_.strong()).view(), plan);
     times.label += watch.lap();
+    rings_.complete(image_.view(), plan, result);
+    times.threshold += watch.lap();
+    if (!plan.keep_runs) result.runs.clear();
     result.pixels += counts;
     return result;
   }
@@ -55,6 +67,7 @@ class CpuEngine final : public Engine {
   Simd simd_;
   Image image_;
   Thresholder thresholder_;
+  RingFinder rings_;
 };
 
 }  // namespace

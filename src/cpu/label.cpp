@@ -53,7 +53,6 @@ FrameResult label(const AnyImageView& frame, BitmapView strong, const Plan& plan
   result.components.resize(number_components(result.runs, diagonal_reach(plan.connectivity)));
   with_pixel_type(frame.type,
                   [&]<class Pixel>(Pixel) { measure_runs(frame.as<Pixel>(), plan, result); });
-  if (!plan.keep_runs) result.runs.clear();
   return result;
 }
 

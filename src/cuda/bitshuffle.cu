@@ -100,7 +100,7 @@ __global__ void decode_blocks(const __grid_constant__ Chunks chunks, Room room, 
                                          index * round_up(slot.block_size, 16U);
   SequenceRunner(planes, reinterpret_cast<Match*>(own))
       .run(block.stored, block.list, count, block.size);
-  unshuffle(planes, block.size / sizeof(Pixel), pixels + block.offset / sizeof(Pixel));
+  unshuffle(planes, block.size / sizeof(Pixel), &pixels[block.offset / sizeof(Pixel)]);
 }
 
 }  // namespace

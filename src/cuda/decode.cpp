@@ -10,8 +10,8 @@ ImageStack Decoder::upload_async(std::span<const EncodedFrame> frames, cudaStrea
   const PixelType type = frames.front().type;
   const std::ptrdiff_t pitch = decoded_pitch(codec(), shape.width);
   const auto frame_pitch = round_up<std::ptrdiff_t>(pitch * shape.height + 8, 128);
-  std::byte* pixels = pixels_.reserve(frame_pitch * size_of(type) * frames.size());
-  images_ = {.first = {.data = pixels, .type = type, .shape = shape, .pitch = pitch},
+  pixels_.reserve(frame_pitch * size_of(type) * frames.size());
+  images_ = {.first = {.data = pixels_.data(), .type = type, .shape = shape, .pitch = pitch},
              .frame_pitch = frame_pitch,
              .frames = static_cast<int>(frames.size())};
   switch (codec()) {

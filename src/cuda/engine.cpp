@@ -2,6 +2,7 @@
 #include "cuda/backend.hpp"
 #include "cuda/decode.hpp"
 #include "cuda/label.hpp"
+#include "cuda/ring_results.hpp"
 #include "cuda/threshold.hpp"
 #include "cuda/values.hpp"
 
@@ -126,8 +127,11 @@ class CudaEngine final : public Engine {
                stream());
     StageTimes ignored;
     clock_.start();
-    label_and_wait(batch, given_bits_.data(), plan, ignored);
-    return labelled(batch, plan).front();
+    Plan bare = plan;  // no ring has been summed
+    bare.algorithm = Algorithm::dispersion;
+    bare.profile = nullptr;
+    label_and_wait(batch, given_bits_.data(), bare, ignored);
+    return labelled(batch, bare).front();
   }
 
  private:
@@ -138,6 +142,7 @@ class CudaEngine final : public Engine {
     decoder_.decode_async(stream());
     clock_.mark(&StageTimes::decode);
     const Word* strong = thresholder_.mark_async(batch, mask_.usable(), plan, stream());
+    rings_.sum_async(batch, plan, thresholder_.rings(), stream());
     clock_.mark(&StageTimes::threshold);
     thresholder_.download_async(batch, stream());
     clock_.mark(&StageTimes::download);
@@ -148,6 +153,8 @@ class CudaEngine final : public Engine {
     while (true) {
       labeller_.label_async(batch, strong, plan, stream());
       clock_.mark(&StageTimes::label);
+      rings_.complete_async(batch, plan, thresholder_.rings(), labeller_.tables(batch), stream());
+      clock_.mark(&StageTimes::threshold);
       labeller_.download_async(batch, plan, stream());
       clock_.mark(&StageTimes::download);
       clock_.finish(times);
@@ -159,7 +166,9 @@ class CudaEngine final : public Engine {
   std::vector<FrameResult> labelled(const Batch& batch, const Plan& plan) {
     std::vector<FrameResult> results(batch.images.frames);
     for (int frame = 0; frame < batch.images.frames; ++frame) {
-      if (!decoder_.damaged(frame)) results[frame] = labeller_.result(frame);
+      if (decoder_.damaged(frame)) continue;
+      results[frame] = labeller_.result(frame);
+      rings_.add_to(results[frame], plan, frame, labeller_.offset(frame).component);
     }
     if (plan.keep_values) values_.fetch(batch, plan.range.high, results, stream());
     return results;
@@ -181,6 +190,7 @@ class CudaEngine final : public Engine {
   Decoder decoder_;
   Thresholder thresholder_;
   Labeller labeller_;
+  RingResults rings_;
   ValueFetcher values_;
   DeviceArray<Word> given_bits_;
 };

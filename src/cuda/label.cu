@@ -6,40 +6,16 @@
 #include <thrust/iterator/transform_iterator.h>
 
 #include <cub/warp/warp_reduce.cuh>
-#include <cuda/atomic>
 #include <cuda/std/functional>
 
+#include "cuda/atomic.cuh"
 #include "cuda/label.hpp"
 #include "cuda/scan.cuh"
 #include "cuda/warp.cuh"
 
 namespace braggart::gpu {
 
-struct LabelTables {
-  int rows;
-  std::uint32_t* row_starts;  ///< For each row and one more, the runs before it.
-  Run* runs;
-  std::uint32_t* parents;
-  std::uint32_t* roots_before;  ///< For each run and one more.
-  Component* components;
-  std::uint32_t run_capacity;
-  std::uint32_t component_capacity;
-
-  // Where results do not fit, these counts are 0.
-  [[nodiscard]] __device__ std::uint32_t run_count() const {
-    return row_starts[rows] <= run_capacity ? row_starts[rows] : 0;
-  }
-  [[nodiscard]] __device__ std::uint32_t component_count() const {
-    const std::uint32_t count = roots_before[run_count()];
-    return count <= component_capacity ? count : 0;
-  }
-};
-
 namespace {
-
-template <class Int>
-using Atomic = cuda::atomic_ref<Int, cuda::thread_scope_device>;
-constexpr auto relaxed = cuda::memory_order_relaxed;
 
 /// The first pixels of runs, and the pixels just past their ends.
 struct Edges {
@@ -141,21 +117,6 @@ __global__ void clear_components(LabelTables tables) {
     tables.components[i] = {};
   }
 }
-
-struct AtomicUpdate {
-  template <class Int>
-  __device__ static void add(Int& target, Int value) {
-    Atomic<Int>(target).fetch_add(value, relaxed);
-  }
-  template <class Int>
-  __device__ static void min(Int& target, Int value) {
-    Atomic<Int>(target).fetch_min(value, relaxed);
-  }
-  template <class Int>
-  __device__ static void max(Int& target, Int value) {
-    Atomic<Int>(target).fetch_max(value, relaxed);
-  }
-};
 
 struct Merge {
   __device__ Component operator()(Component whole, const Component& part) const {

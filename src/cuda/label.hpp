@@ -9,7 +9,25 @@
 
 namespace braggart::gpu {
 
-struct LabelTables;
+struct LabelTables {
+  int rows;
+  std::uint32_t* row_starts;  ///< For each row and one more, the runs before it.
+  Run* runs;
+  std::uint32_t* parents;
+  std::uint32_t* roots_before;  ///< For each run and one more.
+  Component* components;
+  std::uint32_t run_capacity;
+  std::uint32_t component_capacity;
+
+  // Where results do not fit, these counts are 0.
+  [[nodiscard]] BRAGGART_HOST_DEVICE std::uint32_t run_count() const {
+    return row_starts[rows] <= run_capacity ? row_starts[rows] : 0;
+  }
+  [[nodiscard]] BRAGGART_HOST_DEVICE std::uint32_t component_count() const {
+    const std::uint32_t count = roots_before[run_count()];
+    return count <= component_capacity ? count : 0;
+  }
+};
 
 /// The host does not learn how many runs there are until the end. If they did not fit, the kernels
 /// have done nothing, and the caller grows the arrays and labels again.
@@ -30,9 +48,11 @@ class Labeller {
     std::uint32_t component = 0;
   };
 
- private:
+  [[nodiscard]] Offset offset(int frame) const { return host_offsets_.data()[frame]; }
+
   LabelTables tables(const Batch& batch);
 
+ private:
   bool has_runs_ = true;
   std::size_t run_capacity_ = 1 << 14;
   std::size_t component_capacity_ = 1 << 12;

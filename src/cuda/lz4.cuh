@@ -66,7 +66,7 @@ class SequenceRunner {
   __device__ void copy_literals(const std::uint8_t* block, const ListedSequence& own) const {
     constexpr std::uint32_t few = 8;
     copy_spaced<few, 1>(block + own.source, output_ + own.target, own.literals);
-    for (unsigned rest = __ballot_sync(all_lanes, own.literals > few); rest != 0;
+    for (unsigned rest = __ballot_sync(all_lanes, own.literals > few ? 1 : 0); rest != 0;
          rest &= rest - 1) {
       const int owner = lowest_bit(rest);
       const std::uint8_t* source = block + __shfl_sync(all_lanes, own.source, owner);
@@ -99,7 +99,7 @@ class SequenceRunner {
       output_[match.target + lane_] = byte = output_[match.source_of(lane_)];
     if (match.length <= warp_size) return;
     // Most long matches repeat zeros, which the output already holds.
-    if (match.distance <= warp_size && __all_sync(all_lanes, byte == 0) != 0) return;
+    if (match.distance <= warp_size && __all_sync(all_lanes, byte == 0 ? 1 : 0) != 0) return;
     constexpr std::uint32_t worth_vectors = 256;
     const std::uint32_t done = match.length >= worth_vectors ? copy_vectors(match) : warp_size;
     copy_bytes(match, done, match.length);

@@ -45,6 +45,10 @@ Word* Thresholder::BitmapStack::prepare_async(const Batch& batch, const Layout& 
 
 const Word* Thresholder::mark_async(const Batch& batch, const Word* usable, const Plan& plan,
                                     cudaStream_t stream) {
+  PixelTally* tallies = tallies_.reserve(max_batch_frames);
+  clear_async(tallies, batch.images.frames, stream);
+  if (uses_rings(plan.algorithm)) return rings_.mark_async(batch, plan, tallies, stream);
+
   const auto prepare = [&](BitmapStack& stack) {
     return stack.prepare_async(batch, plan.layout(), stream);
   };
@@ -52,8 +56,6 @@ const Word* Thresholder::mark_async(const Batch& batch, const Word* usable, cons
   Word* marked = prepare(marked_);
   Word* saturated = plan.keep_saturated ? saturated_.reserve(batch.bitmap_words()) : nullptr;
   if (saturated != nullptr) clear_async(saturated, batch.bitmap_words(), stream);
-  PixelTally* tallies = tallies_.reserve(max_batch_frames);
-  clear_async(tallies, batch.images.frames, stream);
   screen_async(batch, usable, plan,
                {.valid = valid, .candidates = marked, .saturated = saturated, .tallies = tallies},
                stream);

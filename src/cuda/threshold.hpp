@@ -4,6 +4,7 @@
 #include "braggart/sink.hpp"
 #include "core/plan.hpp"
 #include "cuda/batch.hpp"
+#include "cuda/ring_threshold.hpp"
 #include "cuda/runtime.hpp"
 #include "cuda/screen.hpp"
 
@@ -20,6 +21,8 @@ class Thresholder {
   /// Once the stream has drained.
   [[nodiscard]] PixelTally tally(int frame) const { return host_tallies_.data()[frame]; }
 
+  [[nodiscard]] const RingThresholder& rings() const { return rings_; }
+
  private:
   /// A stack of bitmaps. Kernels write only the panels' bits, so the rest is cleared beforehand.
   class BitmapStack {
@@ -31,6 +34,7 @@ class Thresholder {
     Layout layout_;
   };
 
+  RingThresholder rings_;
   BitmapStack valid_;
   BitmapStack marked_;
   BitmapStack core_;

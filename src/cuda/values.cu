@@ -24,7 +24,7 @@ void ValueFetcher::fetch(const Batch& batch, std::int64_t highest, std::span<Fra
   int runs = 0;
   for (const FrameResult& result : results) runs += static_cast<int>(result.runs.size());
   if (runs == 0) return;
-  Request* request = requests_.reserve_ample(runs);
+  auto request = std::span(requests_.reserve_ample(runs), runs).begin();
   std::size_t count = 0;
   for (int frame = 0; frame < batch.images.frames; ++frame) {
     for (const Run& run : results[frame].runs) {

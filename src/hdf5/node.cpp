@@ -121,13 +121,16 @@ std::string file_of(const Node& node) { return text_from(H5Fget_name, node.id())
 
 std::string file_named(const std::string& name, const fs::path& mentioned_in) {
   if (name == ".") return mentioned_in;
-  // As in HDF5, a file that is not at its absolute path may have moved along with this one.
-  const fs::path stated = mentioned_in.parent_path() / name;
-  const fs::path beside = mentioned_in.parent_path() / stated.filename();
+  // As in HDF5, it may have moved along with this file, or lie beside the file that this one links
+  // to.
   std::error_code ignored;
-  return name.starts_with('/') && !fs::exists(stated, ignored) && fs::exists(beside, ignored)
-             ? beside
-             : stated;
+  const fs::path stated = mentioned_in.parent_path() / name;
+  if (fs::exists(stated, ignored)) return stated;
+  const fs::path relative = name.starts_with('/') ? stated.filename() : fs::path(name);
+  for (const fs::path& file : {mentioned_in, fs::canonical(mentioned_in, ignored)}) {
+    if (fs::exists(file.parent_path() / relative, ignored)) return file.parent_path() / relative;
+  }
+  return stated;
 }
 
 Location target_of(const Node& group, const std::string& path) {

@@ -16,8 +16,8 @@ void Collector::to_sinks(const Function& function) {
   summary_.times.write += watch.seconds();
 }
 
-void Collector::start(const Settings& settings, const SourceOptions& source) {
-  const RunStart run{.settings = settings,
+void Collector::start(const SourceOptions& source) {
+  const RunStart run{.settings = settings_,
                      .source = source,
                      .warn = [this](const std::string& message) { warn(message); }};
   to_sinks([&](Sink& sink) { sink.on_start(run); });
@@ -44,7 +44,7 @@ void Collector::add(ProcessedFrame frame) {
     std::vector<Link> links = std::exchange(links_ahead_, std::move(frame.links.to_next));
     if (links.empty()) links = std::move(frame.links.to_previous);
     if (!joiner_) {
-      joiner_.emplace(Filter(filter_, *sweep_.detector));
+      joiner_.emplace(Filter(settings_, *sweep_.detector));
       links.clear();  // they lead to another sweep
     }
     std::vector<Spot> ready = joiner_->add(frame.spots, links, summary_.spots);
@@ -96,7 +96,7 @@ Summary Collector::finish() {
   close_spots();
   if (summary_.frames == 0) fail("no frame was read");
   if (summary_.failed_frames == summary_.frames) fail("no frame could be used");
-  if (const auto warning = noise_warning(summary_.pixels, summary_.spots)) {
+  if (const auto warning = noise_warning(summary_.pixels, summary_.spots, settings_.algorithm)) {
     to_sinks([&](Sink& sink) { sink.on_warning(*warning); });
   }
   to_sinks([](Sink& sink) { sink.finish(); });

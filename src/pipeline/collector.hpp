@@ -15,9 +15,9 @@ namespace braggart {
 class Collector {
  public:
   Collector(const Settings& settings, std::span<Sink* const> sinks)
-      : filter_(settings.filter), sinks_(sinks) {}
+      : settings_(settings), sinks_(sinks) {}
 
-  void start(const Settings& settings, const SourceOptions& source);
+  void start(const SourceOptions& source);
 
   /// Frames come in order. Throws if the settings do not suit the first that can be read.
   void add(ProcessedFrame frame);
@@ -35,7 +35,7 @@ class Collector {
   template <class Function>
   void to_sinks(const Function& function);
 
-  SpotFilter filter_;
+  const Settings& settings_;
   std::span<Sink* const> sinks_;
   Summary summary_;
   std::set<std::string> warnings_;

@@ -1,12 +1,12 @@
 #include "pipeline/devices.hpp"
 
 #include <fmt/ranges.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <limits>
 
 #include "core/fail.hpp"
+#include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"
@@ -21,12 +21,6 @@ constexpr std::size_t frames_worth_a_gpu = 24;
 
 /// More than enough to fill the bus, and each has a batch's worth of the GPU's memory.
 constexpr int default_workers_per_gpu = 32;
-
-/// A batch system may have given the process only some of the machine's.
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 /// `list` is like "0,1", or empty for all.
 std::vector<Gpu> gpus_named(std::string_view list) {

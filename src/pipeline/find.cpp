@@ -15,16 +15,16 @@ Summary find(const Source& source, const Settings& settings, std::span<Sink* con
   const std::jthread preparer(&Source::prepare, &source);  // while the GPUs start
   const Devices devices(execution, source.size());
   Collector collector(settings, sinks);
-  collector.start(settings, source.options());
+  collector.start(source.options());
   for (const std::string& warning : source.warnings()) collector.warn(warning);
 
   FrameQueue queue(source.size(), devices.workers(), execution.stop);
   std::vector<StageTimes> times(devices.workers());
+  Job job{.source = source, .settings = settings, .sinks = sinks};
   const auto run_worker = [&](int worker) {
     try {
       const std::unique_ptr<Engine> engine = devices.make_engine(worker);
-      times[worker] =
-          work({source, settings, sinks}, *engine, devices.batch_policy(*engine), queue);
+      times[worker] = work(job, *engine, devices.batch_policy(*engine), queue);
     } catch (...) {
       queue.abandon(std::current_exception());
     }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "analysis/filter.hpp"
+#include "analysis/metrics.hpp"
 #include "analysis/spots.hpp"
 #include "braggart/error.hpp"
 #include "core/stopwatch.hpp"
@@ -14,22 +15,53 @@ namespace {
 Needs needs_of(std::span<Sink* const> sinks) {
   Needs all;
   for (const Sink* sink : sinks) {
-    all.strong_pixels |= sink->needs().strong_pixels;
-    all.kept_spots |= sink->needs().kept_spots;
+    const Needs own = sink->needs();
+    all = {.strong_pixels = all.strong_pixels || own.strong_pixels,
+           .kept_spots = all.kept_spots || own.kept_spots,
+           .strong_runs = all.strong_runs || own.strong_runs,
+           .metrics = all.metrics || own.metrics,
+           .profile = std::max(all.profile, own.profile)};
   }
   return all;
 }
 
+/// Counts a frame's spots as if it stood alone. Unless they are to be joined, only those kept stay.
+void judge_spots(ProcessedFrame& frame, std::span<const PeakVerdict> verdicts,
+                 const Settings& settings, const Needs& needs) {
+  FrameRecord& record = frame.record;
+  const Filter filter(settings, *record.header.detector);
+  const SpotFigures figures(*record.header.detector);
+  const bool has_metrics = needs.metrics && has_geometry(*record.header.detector);
+  std::vector<Reflection> reflections;
+  std::size_t staying = 0;
+  for (std::size_t i = 0; i < frame.spots.size(); ++i) {
+    Spot& spot = frame.spots[i];
+    const std::int64_t on_ice = record.spots.on_ice;
+    const bool is_kept =
+        filter.keeps(spot, record.spots, !verdicts.empty() && !verdicts[i].is_peak);
+    if (has_metrics && (is_kept || record.spots.on_ice > on_ice)) {
+      if (const std::optional<double> d = figures.resolution(spot, centroid(spot)))
+        reflections.push_back({.d = *d, .intensity = figures.intensity(spot), .is_ice = is_ice(d)});
+    }
+    if (is_kept && needs.kept_spots) record.kept_spots.push_back(spot);
+    if ((is_kept || frame.joinable) && staying++ != i) frame.spots[staying - 1] = std::move(spot);
+  }
+  frame.spots.resize(staying);
+  record.hit = record.spots.kept >= settings.min_spots;
+  if (has_metrics) record.metrics = spot_metrics(std::move(reflections));
+}
+
 class Worker {
  public:
-  Worker(const Job& job, Engine& engine, const BatchPolicy& policy)
+  Worker(Job& job, Engine& engine, const BatchPolicy& policy)
       : source_(job.source),
         settings_(job.settings),
         sinks_(job.sinks),
         needs_(needs_of(job.sinks)),
         engine_(engine),
         policy_(policy),
-        planner_(job.settings),
+        wavelength_(job.wavelength),
+        planner_(job.settings, job.maps),
         runs_(policy.frames) {
     for (std::size_t i = 0; i < policy.frames; ++i) buffers_.emplace_back(engine.frame_memory());
   }
@@ -63,16 +95,17 @@ class Worker {
     const std::size_t slot = batch_.size();
     ProcessedFrame& processed = batch_.emplace_back();
     processed.record.frame = index;
-    processed.record.name = source_.name(index);
     Frame frame;
     Plan plan;
     try {
-      frame = source_.read(index, buffers_[slot]);
-      processed.unsuited = true;
-      frame.header.detector = planner_.amend(frame.header.detector);
-      plan = planner_.plan(frame.header.detector);
+      frame = read(processed, buffers_[slot]);
+      const std::optional<double> wavelength = frame.header.detector->geometry.wavelength;
+      const bool has_rings =
+          wavelength && (uses_rings(settings_.algorithm) || needs_.profile != Need::never);
+      plan = planner_.plan(frame.header.detector, needs_.profile,
+                           has_rings ? std::optional(wavelength_.near(*wavelength)) : std::nullopt);
       plan.keep_values = needs_.strong_pixels;
-      plan.keep_runs = plan.keep_values || is_joinable(frame.header);
+      plan.keep_runs = plan.keep_values || needs_.strong_runs || is_joinable(frame.header);
       processed.unsuited = false;
       if (const std::int32_t pedestal = frame.header.detector->pedestal; pedestal != 0) {
         frame.data = cpu::without_pedestal(frame.data, pedestal, buffers_[slot]);
@@ -96,8 +129,22 @@ class Worker {
     return frame.data.bytes.size();
   }
 
+  /// With the detector as the settings change it.
+  Frame read(ProcessedFrame& processed, FrameBuffer& buffer) try {
+    processed.record.name = source_.name(processed.record.frame);
+    Frame frame = source_.read(processed.record.frame, buffer);
+    processed.unsuited = true;
+    frame.header.detector = planner_.amend(frame.header.detector);
+    wavelength_.note(processed.record.frame, frame.header.detector->geometry.wavelength);
+    return frame;
+  } catch (...) {
+    wavelength_.note(processed.record.frame, std::nullopt);
+    throw;
+  }
+
   [[nodiscard]] bool is_joinable(const FrameHeader& header) const {
-    return settings_.join_frames && header.oscillation.width != 0;
+    return settings_.join_frames && settings_.algorithm != Algorithm::peakfinder8 &&
+           header.oscillation.width != 0;
   }
 
   [[nodiscard]] bool fits_group(const EncodedFrame& frame, const Plan& plan) const {
@@ -128,13 +175,17 @@ class Worker {
     record.pixels = result.pixels;
     frame.joinable = is_joinable(record.header);
     frame.spots = spots_from(result, plan_.layout(), record.name.image - 1);
+    if (needs_.strong_runs) record.strong_runs = strong_runs_of(result, plan_.layout());
     if (frame.joinable) runs_[slot] = std::move(result.runs);
-    const Filter filter(settings_.filter, *record.header.detector);
-    std::erase_if(frame.spots, [&](const Spot& spot) {
-      const bool is_kept = filter.keeps(spot, record.spots);
-      if (is_kept && needs_.kept_spots) record.kept_spots.push_back(spot);
-      return !is_kept && !frame.joinable;
-    });
+    judge_spots(frame, result.verdicts, settings_, needs_);
+    if (plan_.profile) {
+      // The rings are those of the usual wavelength, and so of another q.
+      const double own = record.header.detector->geometry.wavelength.value_or(0);
+      const double width =
+          settings_.rings.map ? 0 : settings_.rings.width * (wavelength_.near(own) / own);
+      record.profile = std::make_shared<Profile>(profile_of(result.rings, *plan_.profile, width));
+      record.ice_score = ice_score(result.rings, width);
+    }
     if (std::ranges::any_of(sinks_, [&](const Sink* sink) { return sink->wants_data(record); })) {
       record.data =
           std::make_shared<OwnedFrame>(OwnedFrame{.bytes = {data.bytes.begin(), data.bytes.end()},
@@ -150,6 +201,7 @@ class Worker {
   Needs needs_;
   Engine& engine_;
   BatchPolicy policy_;
+  UsualWavelength& wavelength_;
   Planner planner_;
   StageTimes times_;
   std::vector<FrameBuffer> buffers_;
@@ -164,7 +216,7 @@ class Worker {
 
 }  // namespace
 
-StageTimes work(const Job& job, Engine& engine, const BatchPolicy& policy, FrameQueue& queue) {
+StageTimes work(Job& job, Engine& engine, const BatchPolicy& policy, FrameQueue& queue) {
   Worker worker(job, engine, policy);
   for (auto batch = worker.next_batch(queue); !batch.empty(); batch = worker.next_batch(queue)) {
     queue.put(std::move(batch));

@@ -5,18 +5,23 @@
 
 #include "braggart/settings.hpp"
 #include "braggart/source.hpp"
+#include "core/ring_maps.hpp"
 #include "pipeline/devices.hpp"
 #include "pipeline/frame_queue.hpp"
+#include "pipeline/usual_wavelength.hpp"
 
 namespace braggart {
 
+/// What the workers of a run share.
 struct Job {
   const Source& source;
   const Settings& settings;
   std::span<Sink* const> sinks;  ///< Only to ask what they need.
+  std::shared_ptr<RingMaps> maps = std::make_shared<RingMaps>(settings);
+  UsualWavelength wavelength;
 };
 
 /// Returns when the queue has no more frames.
-StageTimes work(const Job& job, Engine& engine, const BatchPolicy& policy, FrameQueue& queue);
+StageTimes work(Job& job, Engine& engine, const BatchPolicy& policy, FrameQueue& queue);
 
 }  // namespace braggart

@@ -148,6 +148,9 @@ void read_mini_header(std::string_view text, Header& header) {
   } else if (is_eiger) {
     detector.trusted_range.high = std::min<std::int64_t>(detector.trusted_range.high, 100'000'000);
   }
+  if (const auto factor = to_number<double>(lines.text("polarization"));
+      factor && std::abs(*factor) <= 1)
+    detector.polarization = factor;
   detector.sensor = sensor_of(lines, is_eiger);
   amend_geometry(detector, geometry_of(lines));
   header.oscillation = {.start = lines.number("start_angle", angles).value_or(0),

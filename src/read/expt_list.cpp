@@ -238,7 +238,7 @@ List read_list(std::string_view text, const std::string& file) {
       }
       for (const char* key : {"mask", "gain", "pedestal"}) {
         if (const json& name = find(set, key);
-            name.is_string() && name != "" && pickles.insert(key).second) {
+            name.is_string() && !name.get<std::string>().empty() && pickles.insert(key).second) {
           result.warnings.push_back(fmt::format(
               "{}: the {} in {} is a Python pickle, and is not applied{}", file, key,
               excerpt(name.get<std::string>()),

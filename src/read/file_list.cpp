@@ -88,13 +88,13 @@ std::string fill_template(const std::string& text, std::int64_t image) {
   return fmt::format("{}{:0{}}{}", text.substr(0, begin), image, end - begin, text.substr(end));
 }
 
-FileList::FileList(std::span<const std::string> inputs) {
+FileList::FileList(std::span<const std::string> inputs, std::span<const std::string> not_frames) {
   for (const std::string& input : inputs) {
     const auto [path, selector] = split_selector(input);
     std::error_code error;
     const fs::file_status status = fs::status(path, error);
     if (fs::is_directory(status) && selector.empty()) {
-      add_folder(path.ends_with('/') ? path : path + '/');
+      add_folder(path.ends_with('/') ? path : path + '/', not_frames);
     } else if (fs::exists(status)) {
       add_file(path, selector);
     } else if (path.find_first_of("#?", name_start(path)) != npos) {
@@ -128,11 +128,18 @@ void FileList::add_file(const std::string& path, const std::string& selector) {
       to_number<std::int64_t>(number).value_or(1));
 }
 
-void FileList::add_folder(const std::string& folder) {
+void FileList::add_folder(const std::string& folder, std::span<const std::string> not_frames) {
+  const auto is_frame = [&](const std::string& name) {
+    std::error_code absent;
+    return !name.starts_with('.') &&
+           std::ranges::none_of(not_frames, [&](const std::string& other) {
+             return other.ends_with(name) && fs::equivalent(other, folder + name, absent);
+           });
+  };
   const std::size_t first = files_.size();
   for (const std::vector<std::string_view>& endings : kinds_of_frame_file()) {
     for_each_name_in(folder, [&](const std::string& name) {
-      if (has_ending(name, endings) && !name.starts_with('.')) add_file(folder + name);
+      if (has_ending(name, endings) && is_frame(name)) add_file(folder + name);
     });
     if (files_.size() > first) break;
   }

@@ -32,7 +32,7 @@ std::string fill_template(const std::string& text, std::int64_t image);
 class FileList {
  public:
   /// Throws for an input that names no file.
-  explicit FileList(std::span<const std::string> inputs);
+  FileList(std::span<const std::string> inputs, std::span<const std::string> not_frames);
 
   [[nodiscard]] std::size_t size() const { return files_.size(); }
   [[nodiscard]] FrameName operator[](std::size_t index) const;
@@ -58,7 +58,7 @@ class FileList {
 
   void add(const Pattern& pattern, std::int64_t image);
   void add_file(const std::string& path, const std::string& selector = {});
-  void add_folder(const std::string& folder);
+  void add_folder(const std::string& folder, std::span<const std::string> not_frames);
   void add_template(const std::string& text, const std::string& selector);
   void sort_from(std::size_t first);
 

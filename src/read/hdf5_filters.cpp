@@ -112,7 +112,8 @@ std::size_t decoded_size(const Filter& filter, Stored stored) {
   if (filter.number == bitshuffle_filter && Bitshuffle(filter.values).codec == Bitshuffle::plain)
     return stored.size();
   const std::size_t size = bitshuffle::stated_size(stored);
-  if (!expected_sizes.empty() && std::ranges::count(expected_sizes, size) == 0)
+  if (!expected_sizes.empty() &&
+      std::ranges::count(expected_sizes, size) + std::ranges::count(expected_sizes, 0) == 0)
     fail("the chunk says that it holds {} bytes, but should hold {}", size, expected_sizes.front());
   return size;
 }

@@ -32,7 +32,7 @@ std::vector<Filter> filters_of(hid_t creation_list);
 void register_filters();
 
 /// HDF5 does not tell a filter how much it should give, nor check it. While this lasts, the filters
-/// that HDF5 calls on this thread refuse a chunk of any other size.
+/// that HDF5 calls on this thread refuse a chunk of any other size, unless one of these is 0.
 class ChunkSizes {
  public:
   explicit ChunkSizes(std::vector<std::size_t> sizes);

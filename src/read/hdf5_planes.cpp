@@ -44,6 +44,7 @@ ElementType element_of(const Id& type) {
 Planes::Planes(const Node& root, const Location& location)
     : location_(location), node_(root.at(location.path)) {
   if (!node_.is_data_set()) fail("there is no data set {}", location.path);
+  own_file_ = file_of(node_);
   extent_ = node_.extent();
   if (extent_.size() < 2)
     fail("{} has {} axes, and a frame needs 2", location.path, extent_.size());
@@ -85,6 +86,12 @@ void Planes::reopen_with_cache(const Node& root) {
   node_ = Node(own(H5Dopen2(root.id(), location_.path.c_str(), access)), location_.path);
 }
 
+std::size_t Planes::unpacked_bytes() const {
+  const bool is_first = filters_.empty() || (filters_.front().is_ours() &&
+                                             filters_.front().number != H5Z_FILTER_DEFLATE);
+  return is_first ? chunk_bytes() : 0;
+}
+
 std::size_t Planes::chunk_bytes() const {
   return std::reduce(chunk_.begin(), chunk_.end(), hsize_t{element_.size}, std::multiplies());
 }
@@ -104,7 +111,7 @@ std::size_t Planes::stored_size(const Index& corner) const {
   hsize_t size = 0;
   // Some versions fail for a chunk that is not there, and others give it no size.
   if (H5Dget_chunk_storage_size(node_.id(), corner.data(), &size) < 0 || size == 0)
-    fail("the frame was never written");
+    fail("the frame{} was never written", has_a_chunk_a_plane() ? "" : ", or a part of it,");
   return size;
 }
 

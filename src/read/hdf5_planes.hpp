@@ -16,11 +16,17 @@ class Planes {
   Planes(const Node& root, const Location& location);
 
   [[nodiscard]] const Location& location() const { return location_; }
+
+  /// The file that holds it, which a link may have led to.
+  [[nodiscard]] const std::string& own_file() const { return own_file_; }
+
   [[nodiscard]] const Node& node() const { return node_; }
   [[nodiscard]] Shape shape() const { return shape_; }
   [[nodiscard]] const ElementType& element() const { return element_; }
-  [[nodiscard]] std::size_t chunk_bytes() const;
   [[nodiscard]] std::string codec_name() const;
+
+  /// What our filters must give for a chunk; 0 if another filter changes that.
+  [[nodiscard]] std::size_t unpacked_bytes() const;
 
   /// Of the axes before the last two.
   [[nodiscard]] const Extent& extent() const { return extent_; }
@@ -46,6 +52,7 @@ class Planes {
   };
 
   void reopen_with_cache(const Node& root);
+  [[nodiscard]] std::size_t chunk_bytes() const;
   [[nodiscard]] bool has_a_chunk_a_plane() const;
   [[nodiscard]] std::size_t stored_size(const Index& corner) const;
   StoredChunk read_chunk(const Index& index, FrameBuffer& buffer) const;
@@ -53,6 +60,7 @@ class Planes {
 
   Location location_;
   Node node_;
+  std::string own_file_;
   Shape shape_;
   Extent extent_;
   Extent chunk_;  ///< Empty unless it is chunked.

@@ -39,7 +39,10 @@ std::shared_ptr<const Planes> Reader::open(const Location& location) const {
 
 Reader::Plane Reader::source_of(const Piece& piece, const Planes& in) const {
   const auto planes =
-      open({.file = file_named(piece.source.file, in.location().file), .path = piece.source.path});
+      open({.file = file_named(piece.source.file, in.own_file()), .path = piece.source.path});
+  if (planes->extent().empty() && piece.ordinal > 0)
+    fail("{}: the virtual data set changes the shape of this data, which cannot be read",
+         planes->location().file);
   const std::optional<Index> index = piece.in_source->index_of(piece.ordinal, planes->extent());
   if (!index)
     fail("{}: the frame was never written: the data set ends before it", planes->location().file);
@@ -53,7 +56,7 @@ Reader::Plane Reader::resolve(Plane plane, int depth, std::vector<std::size_t>& 
   const Planes& planes = *plane.planes;
   const std::optional<VirtualMap>& map = planes.map();
   if (!map) {
-    chunk_sizes.push_back(planes.chunk_bytes());
+    chunk_sizes.push_back(planes.unpacked_bytes());
     return plane;
   }
   if (depth == most_steps) fail("the virtual data set leads in a circle");
@@ -91,7 +94,7 @@ EncodedFrame Reader::read_or_fill(const Location& location, const Index& index,
   const std::shared_ptr<const Planes> planes = open(location);
   if (planes->map() || !std::ranges::equal(index, planes->extent(), std::less()))
     return read(location, index, buffer).data;
-  const ChunkSizes expected({planes->chunk_bytes()});
+  const ChunkSizes expected({planes->unpacked_bytes()});
   return planes->read_by_library(index, counts_per_photon_, buffer);
 }
 

@@ -43,7 +43,7 @@ class Reader {
 
   std::string home_;
   double counts_per_photon_;
-  mutable Recent<Location, Planes> open_{16};
+  mutable Recent<Location, Planes> open_{40};
 };
 
 }  // namespace braggart::hdf5

@@ -95,7 +95,7 @@ hsize_t Selection::planes_a_block() const {
   return std::max<hsize_t>(planes, 1);
 }
 
-VirtualMap::VirtualMap(hid_t creation_list, const Extent& extent) : extent_(extent) {
+VirtualMap::VirtualMap(hid_t creation_list, Extent extent) : extent_(std::move(extent)) {
   std::size_t count = 0;
   check(H5Pget_virtual_count(creation_list, &count));
   for (std::size_t i = 0; i < count; ++i) {

@@ -69,7 +69,7 @@ struct Piece {
 
 class VirtualMap {
  public:
-  VirtualMap(hid_t creation_list, const Extent& extent);
+  VirtualMap(hid_t creation_list, Extent extent);
 
   [[nodiscard]] std::vector<Piece> pieces_of(const Index& index) const;
 

@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "cpu/decode.hpp"
 #include "hdf5/driver.hpp"
+#include "read/nexus.hpp"
 #include "read/nxmx_geometry.hpp"
 #include "read/nxmx_header.hpp"
 
@@ -36,13 +37,14 @@ Channel choose_channel(const Groups& groups, const std::string& choice) {
 class Frames final : public Stack {
  public:
   Frames(const Groups& groups, const std::string& file, const std::string& path,
-         const SourceOptions& options, std::string shortfall)
+         const SourceOptions& options, std::vector<std::string> warnings)
       : reader_(file, options.counts_per_photon),
         parts_(find_frames(groups, path, reader_)),
         channel_(choose_channel(groups, options.channel)),
         has_modules_(has_stacked_modules(groups.detector)),
         headers_(groups, channel_.name, options.counts_per_photon),
-        shortfall_(std::move(shortfall)) {
+        warnings_(std::move(warnings)),
+        is_channel_chosen_(!options.channel.empty() || !channel_.name.empty()) {
     // A data file by itself knows its place in the collection.
     if (parts_.front().location.file != file || groups.detector) return;
     const double first = reader_.open(parts_.front().location)
@@ -80,7 +82,12 @@ class Frames final : public Stack {
     const EncodedFrame data =
         is_stacked ? stack_modules(part.location, place, extent[1], plane, buffer) : plane;
     FrameHeader header = headers_.header(index, data.shape, planes->element());
-    if (!shortfall_.empty()) header.warnings.push_back(shortfall_);
+    header.warnings.insert(header.warnings.end(), warnings_.begin(), warnings_.end());
+    if (!is_channel_chosen_ && !is_stacked && extent.size() == 2 && extent[1] > 1)
+      header.warnings.push_back(
+          fmt::format("the second axis of {} is taken as {} channels, and only the first is read; "
+                      "see --channel",
+                      part.location.path, extent[1]));
     if (data.codec == Codec::none) header.stored_codec = planes->codec_name();
     header.stored_type = planes->element().other_name();
     if (planes->element().is_native() && !is_stacked) {
@@ -115,7 +122,8 @@ class Frames final : public Stack {
   Channel channel_;
   bool has_modules_;
   Headers headers_;
-  std::string shortfall_;
+  std::vector<std::string> warnings_;
+  bool is_channel_chosen_;
   std::int64_t first_image_ = 1;
 };
 
@@ -127,7 +135,15 @@ std::unique_ptr<Stack> open(const std::string& file, const std::string& path,
   const hdf5::Id id = hdf5::open_file(file);
   const std::string shortfall = hdf5::describe_shortfall(id);
   try {
-    return std::make_unique<Frames>(Groups({id, "/"}), file, path, options, shortfall);
+    const Groups groups({id, "/"});
+    std::vector<std::string> warnings;
+    if (!shortfall.empty()) warnings.push_back(shortfall);
+    if (const std::size_t entries = children_of_class(groups.root, "NXentry").size();
+        path.empty() && entries > 1)
+      warnings.push_back(fmt::format(
+          "the file has {} entries, and only {} is read; name another's frames as FILE::/path",
+          entries, groups.entry.path()));
+    return std::make_unique<Frames>(groups, file, path, options, std::move(warnings));
   } catch (const Error&) {
     if (shortfall.empty()) throw;
     fail("{}", shortfall);

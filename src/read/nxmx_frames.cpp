@@ -61,12 +61,14 @@ std::vector<DataPart> join_links(const std::vector<Location>& links, std::size_t
   };
   std::vector<File> files(links.size());
   std::size_t usual = 0;
+  std::size_t found = 0;  // up to the last file that is there
   for (std::size_t i = 0; i < links.size(); ++i) {
     try {
       const auto planes = reader.open(links[i]);
       files[i] = {.frames = frames_in(*planes),
                   .first_image = planes->node().attribute("image_nr_low").number()};
       usual = std::max(usual, frames_in(*planes));
+      found = i + 1;
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): each of its frames will report it
     }
   }
@@ -76,7 +78,8 @@ std::vector<DataPart> join_links(const std::vector<Location>& links, std::size_t
   for (std::size_t i = 0, first = 0; i < links.size(); first += parts[i++].count) {
     const std::size_t unfilled = planned - std::min(planned, first);
     const bool is_last = i + 1 == links.size();
-    std::size_t count = files[i].frames.value_or(planned > 0 ? std::min(usual, unfilled) : usual);
+    std::size_t count =
+        files[i].frames.value_or(planned > 0 && i >= found ? std::min(usual, unfilled) : usual);
     if (is_last && !files[i].frames) count = std::max(count, unfilled);
     if (const std::optional<double> next = is_last ? std::nullopt : files[i + 1].first_image)
       count = std::max(files[i].frames.value_or(0),

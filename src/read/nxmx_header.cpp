@@ -1,6 +1,7 @@
 #include "read/nxmx_header.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/fail.hpp"
 #include "core/image.hpp"
@@ -23,8 +24,15 @@ Sensor sensor_of(const Node& detector) {
 
 std::vector<double> wavelengths_of(const Groups& groups) {
   for (const Node& group : {groups.instrument, groups.sample}) {
-    const Node field = child(group, "beam", "NXbeam").at("incident_wavelength");
-    if (field) return values(field, Quantity::wavelength);
+    const Node beam = child(group, "beam", "NXbeam");
+    const std::vector<double> stated = values(beam.at("incident_wavelength"), Quantity::wavelength);
+    const std::vector<double> weights =
+        beam.first_of({"incident_wavelength_weights", "incident_wavelength_weight"}).numbers();
+    // With weights they are a spectrum, and not one for each frame.
+    if (stated.size() > 1 && weights.size() == stated.size())
+      return {std::inner_product(stated.begin(), stated.end(), weights.begin(), 0.0) /
+              std::reduce(weights.begin(), weights.end())};
+    if (!stated.empty()) return stated;
   }
   return values(groups.instrument.at("monochromator/wavelength"), Quantity::wavelength);
 }

@@ -35,7 +35,7 @@ class Keys {
   [[nodiscard]] std::optional<double> number(std::string_view key) const {
     const std::string value = text(key);
     const std::optional<double> number = to_number<double>(value);
-    if (!value.empty() && !(number && std::abs(*number) < 1e6))
+    if (!value.empty() && std::abs(number.value_or(1e6)) >= 1e6)
       fail("{} is '{}', which is not a number in metres or radians with a decimal point", key,
            excerpt(value));
     return number;
@@ -100,6 +100,7 @@ void read_detector(const Keys& keys, Calibration& calibration) try {
     const Shape shape = checked_shape(config.at("max_shape").at(1), config.at("max_shape").at(0));
     calibration.panels.front().area = {0, 0, shape.width, shape.height};
   }
+  calibration.may_be_binned = true;
   const int orientation = config.value("orientation", 3);
   if (orientation < 0 || orientation > 4) fail("the orientation is {}, not 0 to 4", orientation);
   calibration.reversed_x = orientation == 1 || orientation == 4;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "core/fail.hpp"
 #include "core/image.hpp"
@@ -32,9 +33,12 @@ class Keys {
   [[nodiscard]] std::optional<double> number(const std::string& key) const {
     constexpr double absurd = 1e9;
     const std::optional<double> number = to_number<double>(text(key));
-    if (!text(key).empty() && !(number && std::abs(*number) < absurd))
-      fail("the header's {} is '{}', which is not a usable number", key, excerpt(text(key)));
-    return number;
+    if (std::abs(number.value_or(absurd)) < absurd) return number;
+    if (!text(key).empty())
+      warnings.insert(
+          fmt::format("the header's {} is '{}', which is not a usable number, and is ignored", key,
+                      excerpt(text(key))));
+    return std::nullopt;
   }
 
   /// Detectors write 0 for what they have not been told.
@@ -47,6 +51,8 @@ class Keys {
     if (!value) fail("the SMV header gives no {}", key);
     return std::llround(*value);
   }
+
+  mutable std::set<std::string> warnings;
 
  private:
   std::map<std::string, std::string> values_;
@@ -164,6 +170,7 @@ Frame read(ByteStream& stream, FrameBuffer& buffer, double counts_per_photon) {
         "the header's TWOTHETA is ignored; take the geometry from a .expt file");
   if (keys.number("raxis_compression_ratio").value_or(0) != 0)
     fail("R-AXIS compression cannot be read");
+  header.warnings.assign(keys.warnings.begin(), keys.warnings.end());
   demand_bytes(stream, shape.pixels() * element.size);
   const EncodedFrame data =
       read_elements(shape, element, counts_per_photon, buffer,

@@ -17,7 +17,7 @@ namespace {
 class FileSource final : public Source {
  public:
   FileSource(std::span<const std::string> inputs, const SourceOptions& options)
-      : options_(options), files_(inputs), stacks_(options) {
+      : options_(options), files_(inputs, options.not_frames), stacks_(options) {
     ImageRange range(options);
     for (std::size_t file = 0; file < files_.size(); ++file) {
       const FrameName name = files_[file];

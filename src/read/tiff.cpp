@@ -33,15 +33,18 @@ class File {
   /// Where each page is described, but for thumbnails.
   std::vector<std::uint64_t> pages() {
     std::vector<std::uint64_t> offsets;
-    for (bool more = true; more;
-         more = TIFFLastDirectory(file_.get()) == 0 && check(TIFFReadDirectory(file_.get()) != 0)) {
+    do {
       if ((field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0)
         offsets.push_back(TIFFCurrentDirOffset(file_.get()));
-    }
+      if (TIFFLastDirectory(file_.get()) != 0) return offsets;
+    } while (TIFFReadDirectory(file_.get()) != 0);
+    offsets.push_back(lost_page);
     return offsets;
   }
 
   void turn_to(std::uint64_t page) {
+    if (page == lost_page)
+      fail("the TIFF file is damaged or cut short: this page and any after it are lost");
     if (page != TIFFCurrentDirOffset(file_.get()))
       check(TIFFSetSubDirectory(file_.get(), page) != 0);
   }
@@ -109,6 +112,8 @@ class File {
       target[x] = stored[x / 8] >> (7 - x % 8) & std::byte{1};
   }
 
+  static constexpr std::uint64_t lost_page = 0;
+
   using Message = std::array<char, 200>;
 
   static int keep_message(TIFF* /*file*/, void* message, const char* /*module*/, const char* format,
@@ -118,9 +123,8 @@ class File {
     return 1;
   }
 
-  bool check(bool success) const {  // NOLINT(*-use-nodiscard)
+  void check(bool success) const {
     if (!success) fail("the TIFF file is damaged or cut short: {}", error_.data());
-    return true;
   }
 
   Message error_{};

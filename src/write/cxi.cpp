@@ -12,6 +12,7 @@
 #include "write/crystfel_geometry.hpp"
 #include "write/cxi_frames.hpp"
 #include "write/frame_columns.hpp"
+#include "write/row_arrays.hpp"
 #include "write/settings_json.hpp"
 #include "write/spot_table.hpp"
 #include "write/writers.hpp"
@@ -22,7 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// x, y and intensity.
-using Peaks = std::vector<std::array<float, 3>>;
+using Peaks = hdf5::RowArrays<3>::Row;
 
 Peaks peaks_of(const FrameRecord& record) {
   Peaks peaks;
@@ -32,60 +33,14 @@ Peaks peaks_of(const FrameRecord& record) {
     // CrystFEL adds the half pixel back, and measures in the image's own counts.
     const Vec3 centre = figures.in_frame(spot, centroid(spot));
     peaks.push_back({static_cast<float>(centre.x - 0.5), static_cast<float>(centre.y - 0.5),
-                     static_cast<float>(spot.sum)});
+                     static_cast<float>(static_cast<double>(spot.sum) - spot.background)});
   }
   return peaks;
 }
 
-/// Three arrays with a row a frame, as wide as the longest. Chunks that hold no peak take no room.
-class PeakArrays {
- public:
-  explicit PeakArrays(const hdf5::Output& output)
-      : output_(output), counts_(output, std::string(cxi::peaks_path) + "/nPeaks") {}
-
-  void add(Peaks peaks) {
-    counts_.add(static_cast<std::int32_t>(peaks.size()));
-    held_.push_back(std::move(peaks));
-    if (held_.size() == chunk_rows) flush();
-  }
-
-  void close() {
-    flush();
-    counts_.close();
-    arrays_ = {};
-  }
-
- private:
-  static constexpr hsize_t chunk_rows = 16;
-  static constexpr hsize_t chunk_peaks = 256;
-
-  void flush() {
-    constexpr std::array names{"/peakXPosRaw", "/peakYPosRaw", "/peakTotalIntensity"};
-    std::size_t width = 0;
-    for (const Peaks& peaks : held_) width = std::max(width, peaks.size());
-    std::vector<float> values(held_.size() * width);
-    for (std::size_t kind = 0; kind < names.size(); ++kind) {
-      hdf5::Id& array = arrays_.at(kind);
-      if (!array)
-        array = output_.add_data_set(std::string(cxi::peaks_path) + names.at(kind),
-                                     hdf5::type_of<float>(), {0, 1},
-                                     hdf5::creation_list({chunk_rows, chunk_peaks}));
-      for (std::size_t row = 0; row < held_.size(); ++row) {
-        for (std::size_t i = 0; i < held_[row].size(); ++i)
-          values[row * width + i] = held_[row][i].at(kind);
-      }
-      output_.write(array, {rows_, 0}, {held_.size(), width}, values.data());
-    }
-    rows_ += held_.size();
-    held_.clear();
-  }
-
-  const hdf5::Output& output_;
-  hdf5::Column<std::int32_t> counts_;
-  std::array<hdf5::Id, 3> arrays_;
-  std::vector<Peaks> held_;
-  hsize_t rows_ = 0;
-};
+std::string in_results(std::string_view name) {
+  return fmt::format("{}/{}", cxi::peaks_path, name);
+}
 
 bool may_replace(const fs::path& geometry) {
   std::ifstream file(geometry);
@@ -95,16 +50,16 @@ bool may_replace(const fs::path& geometry) {
 
 class Cxi final : public Sink {
  public:
-  explicit Cxi(const fs::path& path) : output_(path) {
+  Cxi(const fs::path& path, bool hits_only) : hits_only_(hits_only), output_(path) {
     constexpr std::int32_t cxi_version = 150;
     output_.add_scalar("/cxi_version", cxi_version);
     for (const char* group : {"/entry_1", "/entry_1/data_1", cxi::peaks_path})
       output_.add_group(group);
   }
 
-  [[nodiscard]] Needs needs() const override { return {.kept_spots = true}; }
+  [[nodiscard]] Needs needs() const override { return {.kept_spots = true, .metrics = true}; }
   [[nodiscard]] bool wants_data(const FrameRecord& record) const override {
-    return !record.header.place;
+    return !record.header.place && (record.hit || !hits_only_);
   }
   void on_start(const RunStart& start) override { run_ = start; }
 
@@ -115,13 +70,15 @@ class Cxi final : public Sink {
         run_.warn(
             "the geometry changes from frame to frame, and the .geom file has that of the first");
     }
-    jobs_.push([this, record]() mutable {
+    if (hits_only_ && !record.hit) return;
+    jobs_.push([this, record = record]() mutable {
       std::vector<std::byte> packed =
           record.data ? cxi::pack(record.data->view()) : std::vector<std::byte>();
       Peaks peaks = peaks_of(record);
       return [this, record = std::move(record), packed = std::move(packed),
               peaks = std::move(peaks)]() mutable {
         frames_.add(record, packed);
+        peak_counts_.add(static_cast<std::int32_t>(peaks.size()));
         peaks_.add(std::move(peaks));
         records_.add(record);
       };
@@ -130,18 +87,20 @@ class Cxi final : public Sink {
 
   void finish() override {
     jobs_.drain();
-    frames_.close();
+    if (!frames_.close())
+      run_.warn(fmt::format("no frame is a hit, so {} has no images", output_.path().string()));
     peaks_.close();
+    peak_counts_.close();
     records_.close();
     std::optional<ReplacingFile> geometry;
     if (detector_) {
       // CrystFEL has resolution limits of its own.
       Settings settings = run_.settings;
       settings.d_min = settings.d_max = std::nullopt;
+      settings.algorithm = Algorithm::dispersion;  // which needs no rings
       const Plan plan = Planner(settings).plan(detector_);
       write_mask(*plan.mask);
-      output_.add_scalar(std::string(cxi::peaks_path) + "/settings",
-                         settings_json(run_, *detector_).c_str());
+      output_.add_scalar(in_results("settings"), settings_json(run_, *detector_).c_str());
       write_geometry(plan, geometry);
     }
     output_.commit();
@@ -183,9 +142,13 @@ class Cxi final : public Sink {
     }
   }
 
+  bool hits_only_;
   hdf5::Output output_;
   cxi::Frames frames_{output_};
-  PeakArrays peaks_{output_};
+  hdf5::RowArrays<3> peaks_{
+      output_,
+      {in_results("peakXPosRaw"), in_results("peakYPosRaw"), in_results("peakTotalIntensity")}};
+  hdf5::Column<std::int32_t> peak_counts_{output_, in_results("nPeaks")};
   hdf5::FrameColumns records_{output_, cxi::peaks_path};
   RunStart run_;
   std::shared_ptr<const Detector> detector_;
@@ -194,6 +157,8 @@ class Cxi final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> open_cxi(const fs::path& path) { return std::make_unique<Cxi>(path); }
+std::unique_ptr<Sink> open_cxi(const fs::path& path, bool hits_only) {
+  return std::make_unique<Cxi>(path, hits_only);
+}
 
 }  // namespace braggart

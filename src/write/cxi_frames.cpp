@@ -115,13 +115,13 @@ void Frames::copy(std::span<const std::byte> packed) {
   link({.file = this_file, .data_set = copies_path, .index = {rows_}});
 }
 
-void Frames::close() {
-  if (links_.empty()) return;
+bool Frames::close() {
+  if (links_.empty()) return false;
   if (copies_) output_.grow(copies_, extent(rows_));
   copies_ = {};
   if (std::ranges::all_of(links_, [](const Link& link) { return link.first.file == this_file; })) {
     output_.rename(copies_path, frames_path);
-    return;
+    return true;
   }
   const Id creation = creation_list({});
   for (const auto& [first, row, count] : links_) {
@@ -140,6 +140,7 @@ void Frames::close() {
           "link the frames");
   }
   std::ignore = output_.add_data_set(frames_path, type(), extent(rows_), creation);
+  return true;
 }
 
 }  // namespace braggart::cxi

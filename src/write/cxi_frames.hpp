@@ -22,7 +22,8 @@ class Frames {
   /// for a record with its data.
   void add(const FrameRecord& record, std::span<const std::byte> packed);
 
-  void close();
+  /// False if there was no frame to write.
+  bool close();
 
  private:
   /// Rows that lie in a row in one data set too.

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "write/metric_fields.hpp"
 #include "write/output_file.hpp"
 #include "write/writers.hpp"
 
@@ -9,6 +10,9 @@ namespace {
 class FrameJsonl final : public Sink {
  public:
   explicit FrameJsonl(const std::filesystem::path& path) : file_(path) {}
+  [[nodiscard]] Needs needs() const override {
+    return {.metrics = true, .profile = Need::if_possible};
+  }
   void on_frame(const FrameRecord& record) override { file_.write(to_json(record) + '\n'); }
   void finish() override { file_.close(); }
 
@@ -26,6 +30,12 @@ std::string to_json(const FrameRecord& record) {
     json["saturated_pixels"] = record.pixels.saturated;
     json["strong_pixels"] = record.pixels.strong;
     json["spots"] = record.spots.kept;
+    json["hit"] = record.hit;
+    if (const std::optional<SpotMetrics>& metrics = record.metrics) {
+      for (const auto& [name, field] : metric_counts) json[std::string(name)] = *metrics.*field;
+      for (const auto& [name, field] : metric_figures) json[std::string(name)] = *metrics.*field;
+    }
+    if (record.ice_score) json["ice_score"] = *record.ice_score;
   } else {
     json["error"] = record.error;
   }

@@ -14,7 +14,7 @@ bool is_foreign(const std::filesystem::path& path) try {
   return false;  // not there, or not HDF5
 }
 
-const std::filesystem::path& checked_target(const std::filesystem::path& path) {
+std::filesystem::path checked_target(const std::filesystem::path& path) {
   if (is_foreign(path))
     fail<SettingError>(
         "{} is an HDF5 file that braggart did not write, and is not replaced; choose another name",

@@ -30,7 +30,7 @@ Vec3 variance_of(const Spot& spot, const SpotFigures& figures) {
                 .z = static_cast<double>(place.z - spot.begin.z) + 0.5};
   };
   const auto value_of = [&](std::int64_t counts) {
-    return static_cast<float>(figures.intensity(counts));
+    return static_cast<float>(figures.in_photons(static_cast<double>(counts)));
   };
   float values = 0;
   float squares = 0;
@@ -73,7 +73,7 @@ void add_shoebox(const Spot& spot, const Box& box, const SpotFigures& figures,
   for (const auto& [place, counts] : spot.strong_pixels) {
     const std::size_t index = ((place.z - spot.begin.z) * height + place.y - spot.begin.y) * width +
                               place.x - spot.begin.x;
-    const auto value = static_cast<float>(figures.intensity(counts));
+    const auto value = static_cast<float>(figures.in_photons(static_cast<double>(counts)));
     std::memcpy(&column[start + index * sizeof(float)], &value, sizeof(value));
     std::memcpy(&column[start + array_bytes + index * sizeof(float)], &valid_foreground,
                 sizeof(valid_foreground));
@@ -104,8 +104,8 @@ void add_rows(const SpotList& list, bool shoeboxes, Rows& rows) {
     add(bbox, box);
     add(flags, strong_flag | (spot.saturated ? overloaded_flag : 0));
     add(id, std::int32_t{list.experiment->id});
-    add(intensity, figures.intensity(spot.sum));
-    add(intensity_variance, std::abs(figures.intensity(spot.sum)));
+    add(intensity, figures.intensity(spot));
+    add(intensity_variance, std::abs(figures.in_photons(static_cast<double>(spot.sum))));
     add(n_signal, static_cast<std::int32_t>(spot.pixels));
     add(panel, static_cast<std::uint64_t>(spot.panel));
     if (shoeboxes) add_shoebox(spot, box, figures, shoebox);

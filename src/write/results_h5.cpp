@@ -1,6 +1,7 @@
 // Our own file of results. docs/outputs.md describes it.
 
 #include "write/frame_columns.hpp"
+#include "write/row_arrays.hpp"
 #include "write/settings_json.hpp"
 #include "write/spot_table.hpp"
 #include "write/writers.hpp"
@@ -16,6 +17,7 @@ struct Derived {
   Vec3 centre;
   double intensity = 0;
   double resolution = 0;
+  int flags = 0;
   std::size_t frame = 0;
 };
 
@@ -36,7 +38,7 @@ class SpotColumns {
                     derived.resolution});
     add_to(longs_, {spot.begin.z, spot.end.z, static_cast<std::int64_t>(sweep),
                     static_cast<std::int64_t>(derived.frame), spot.pixels});
-    add_to(ints_, {spot.begin.x, spot.end.x, spot.begin.y, spot.end.y, spot.panel, flags_of(spot)});
+    add_to(ints_, {spot.begin.x, spot.end.x, spot.begin.y, spot.end.y, spot.panel, derived.flags});
   }
 
   void close() {
@@ -56,6 +58,61 @@ class SpotColumns {
   std::vector<hdf5::Column<std::int32_t>> ints_;
 };
 
+/// A row for every frame, which is all zeros for one without a profile.
+class ProfileArrays {
+ public:
+  explicit ProfileArrays(const hdf5::Output& output)
+      : output_(output),
+        arrays_(output, {"/profile/mean", "/profile/spread", "/profile/pixels"}),
+        widths_(output, "/profile/ring_width") {}
+
+  using Row = hdf5::RowArrays<3>::Row;
+
+  static Row row_of(const FrameRecord& record) {
+    Row row;
+    if (!record.profile) return row;
+    for (const ProfileRing& ring : record.profile->rings)
+      row.push_back({static_cast<float>(ring.mean()), static_cast<float>(ring.spread()),
+                     static_cast<float>(ring.pixels)});
+    return row;
+  }
+
+  void add(const FrameRecord& record, Row row) {
+    if (!has_group_ && !record.profile) return;
+    if (!std::exchange(has_group_, true)) {
+      output_.add_group("/profile");
+      for (std::size_t earlier = 0; earlier < record.frame; ++earlier) add_row({}, 0);
+      ring_width_ = record.profile->ring_width;
+    }
+    rings_ = std::max(rings_, row.size());
+    add_row(std::move(row), record.profile ? record.profile->ring_width : 0);
+  }
+
+  void close() {
+    if (!has_group_) return;
+    arrays_.close();
+    widths_.close();
+    if (ring_width_ == 0) return;
+    hdf5::Column<double> centres(output_, "/profile/q");
+    for (std::size_t i = 0; i < rings_; ++i)
+      centres.add((static_cast<double>(i) + 0.5) * ring_width_);
+    centres.close();
+  }
+
+ private:
+  void add_row(Row row, double ring_width) {
+    arrays_.add(std::move(row));
+    widths_.add(ring_width);
+  }
+
+  const hdf5::Output& output_;
+  hdf5::RowArrays<3> arrays_;
+  hdf5::Column<double> widths_;
+  bool has_group_ = false;
+  double ring_width_ = 0;
+  std::size_t rings_ = 0;
+};
+
 class ResultsH5 final : public Sink {
  public:
   explicit ResultsH5(const std::filesystem::path& path) : output_(path) {
@@ -63,17 +120,17 @@ class ResultsH5 final : public Sink {
     for (const char* group : {"/spots", "/frames"}) output_.add_group(group);
   }
 
+  [[nodiscard]] Needs needs() const override {
+    return {.metrics = true, .profile = Need::if_possible};
+  }
   void on_start(const RunStart& start) override { run_ = start; }
   void on_warning(const std::string& message) override { warnings_.push_back(message); }
 
   void on_frame(const FrameRecord& record) override {
-    constexpr std::size_t block_frames = 256;
+    constexpr std::size_t block_frames = 64;
     if (!detector_) detector_ = record.header.detector;
-    records_.push_back({.frame = record.frame,
-                        .name = record.name,
-                        .error = record.error,
-                        .pixels = record.pixels,
-                        .spots = record.spots});
+    records_.push_back(record);
+    records_.back().data = nullptr;
     if (records_.size() == block_frames) send_block();
   }
 
@@ -86,6 +143,7 @@ class ResultsH5 final : public Sink {
     jobs_.drain();
     spots_.close();
     frames_.close();
+    profiles_.close();
     output_.add_scalar("/settings",
                        settings_json(run_, detector_ ? *detector_ : Detector()).c_str());
     hdf5::Column<std::string> warnings(output_, "/warnings");
@@ -102,13 +160,19 @@ class ResultsH5 final : public Sink {
         const SpotFigures figures(*list->detector);
         for (const Spot& spot : list->spots) {
           const Vec3 centre = centroid(spot);
-          derived.push_back({centre, figures.intensity(spot.sum), figures.resolution(spot, centre),
+          const std::optional<double> d = figures.resolution(spot, centre);
+          derived.push_back({centre, figures.intensity(spot), d.value_or(-1), flags_of(spot, d),
                              frame_of(spot, *list)});
         }
       }
-      return [this, lists = std::move(lists), records = std::move(records),
-              derived = std::move(derived)] {
-        for (const FrameRecord& record : records) frames_.add(record);
+      std::vector<ProfileArrays::Row> rows(records.size());
+      std::ranges::transform(records, rows.begin(), ProfileArrays::row_of);
+      return [this, lists = std::move(lists), records = std::move(records), rows = std::move(rows),
+              derived = std::move(derived)]() mutable {
+        for (std::size_t i = 0; i < records.size(); ++i) {
+          frames_.add(records[i]);
+          profiles_.add(records[i], std::move(rows[i]));
+        }
         for (auto next = derived.begin(); const auto& list : lists) {
           for (const Spot& spot : list->spots) spots_.add(spot, *next++, list->sweep);
         }
@@ -119,6 +183,7 @@ class ResultsH5 final : public Sink {
   hdf5::Output output_;
   SpotColumns spots_{output_};
   hdf5::FrameColumns frames_{output_, "/frames"};
+  ProfileArrays profiles_{output_};
   RunStart run_;
   std::shared_ptr<const Detector> detector_;
   std::vector<std::string> warnings_;

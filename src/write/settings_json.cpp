@@ -32,6 +32,8 @@ void add_shapes(const MaskShapes& shapes, Json& json) {
 std::string settings_json(const RunStart& run, const Detector& detector) {
   const Settings& settings = run.settings;
   const Dispersion& dispersion = settings.dispersion;
+  const Peakfinder8& peakfinder8 = settings.peakfinder8;
+  const SpotLimits limits = limits_for(settings, detector);
   Json json{{"algorithm", name_of(settings.algorithm)},
             {"kernel_size", {dispersion.kernel_size.y, dispersion.kernel_size.x}},
             {"sigma_background", dispersion.sigma_background},
@@ -44,10 +46,20 @@ std::string settings_json(const RunStart& run, const Detector& detector) {
             {"channel", run.source.channel.empty() ? "1" : run.source.channel},
             {"keep_saturated", settings.keep_saturated},
             {"2d", !settings.join_frames},
-            {"connectivity", settings.connectivity},
-            {"min_spot_size", min_spot_size(settings.filter, detector)},
-            {"max_spot_size", settings.filter.max_spot_size},
-            {"max_separation", settings.filter.max_separation},
+            {"connectivity", connectivity_of(settings)},
+            {"min_spot_size", limits.min_size},
+            {"max_spot_size", limits.max_size},
+            {"max_separation", limits.max_separation},
+            {"exclude_ice", settings.filter.exclude_ice},
+            {"min_spots", settings.min_spots},
+            {"false_pixels", settings.false_pixels},
+            {"ring_width", settings.rings.map ? Json() : Json(settings.rings.width)},
+            {"polarization", polarization_of(settings.rings, detector)},
+            {"threshold", peakfinder8.threshold},
+            {"min_snr", peakfinder8.min_snr},
+            {"local_bg_radius", peakfinder8.local_bg_radius},
+            {"min_res", peakfinder8.min_res},
+            {"max_res", peakfinder8.max_res},
             {"trusted_range", {detector.trusted_range.low, detector.trusted_range.high}},
             {"d_min", json_of(settings.d_min)},
             {"d_max", json_of(settings.d_max)},

@@ -56,8 +56,8 @@ void add_rows(const SpotList& list, std::string& text) {
     const Vec3 centre = centroid(spot);
     Row row;
     for (const double value : {centre.x, centre.y, centre.z}) row.add_fixed<6>(value);
-    if (detector.gain) {
-      row.add_fixed<4>(figures.intensity(spot.sum));
+    if (detector.gain || spot.background != 0) {
+      row.add_fixed<4>(figures.intensity(spot));
     } else {
       row.add(spot.sum);
     }
@@ -68,12 +68,13 @@ void add_rows(const SpotList& list, std::string& text) {
     row.add(static_cast<std::int64_t>(list.sweep));
     row.add(static_cast<std::int64_t>(frame_of(spot, list)));
     row.add(spot.panel);
-    if (const double d = figures.resolution(spot, centre); std::isfinite(d)) {
-      row.add_fixed<4>(d);
+    const std::optional<double> d = figures.resolution(spot, centre);
+    if (d) {
+      row.add_fixed<4>(*d);
     } else {
       row.add_blank();
     }
-    row.add(flags_of(spot));
+    row.add(flags_of(spot, d));
     text += row.finish();
   }
 }

@@ -26,7 +26,7 @@ class SpotXds final : public Sink {
     for (const Spot& spot : list->spots) {
       last_image_ = std::max(last_image_, spot.end.z);
       // XDS takes a weaker spot as the end of the list.
-      if (const double intensity = figures.intensity(spot.sum); intensity >= 1) {
+      if (const double intensity = figures.intensity(spot); intensity >= 1) {
         lines_.push_back(
             {.centre = figures.in_frame(spot, centroid(spot)), .intensity = intensity});
       } else {

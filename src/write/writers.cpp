@@ -11,7 +11,7 @@ std::unique_ptr<Sink> open_writer(const std::filesystem::path& path, const Write
   if (name.ends_with(".jsonl")) return open_frame_jsonl(path);
   if (name.ends_with(".h5") || name.ends_with(".hdf5")) return open_results_h5(path);
   if (name.ends_with(".refl")) return open_refl(path, options.shoeboxes);
-  if (name.ends_with(".cxi")) return open_cxi(path);
+  if (name.ends_with(".cxi")) return open_cxi(path, options.hits_only);
   if (name.ends_with(".xds")) return open_spot_xds(path);
   fail<SettingError>("{}: an output's name must end in .csv, .jsonl, .h5, .refl, .cxi or .xds",
                      path.string());

@@ -75,6 +75,7 @@ def test_poni_turns_the_detector_as_pyfai_does(braggart, calibrated):
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         str.upper,
+        lambda text: text.replace("[40, 60]", "[80, 120]"),
         lambda text: text.replace(": ", "\t :  ").replace("\n", "  \n\n  "),
         lambda text: text.replace("0.01", "0.5") + text,
         lambda text: "\n".join(line for line in text.splitlines() if "config" not in line)

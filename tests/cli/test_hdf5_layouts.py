@@ -92,7 +92,8 @@ def test_links_are_joined_and_a_folder_means_its_master(braggart):
 
 
 @pytest.mark.parametrize(
-    ("missing", "planned", "lost"), [(2, 5, [5]), (2, None, [5, 6]), (1, 5, [3, 4]), (0, 5, [1, 2])]
+    ("missing", "planned", "lost"),
+    [(2, 5, [5]), (2, None, [5, 6]), (1, 5, [3, 4]), (0, 5, [1, 2]), (1, 1, [3, 4])],
 )
 def test_missing_data_file_is_named_and_keeps_its_place(braggart, missing, planned, lost):
     names = [
@@ -173,6 +174,39 @@ def test_virtual_data_set_with_numbered_files(braggart):
     assert braggart.intensities("m.h5") == intensities(0, 1, 2, 3)
 
 
+def test_links_lead_to_the_data_beside_their_target(braggart):
+    (braggart.folder / "raw").mkdir()
+    data_file(braggart.folder / "d.h5", frames(2) * 0)
+    name = data_file(braggart.folder / "raw/d.h5", frames(2))
+    with master(braggart.folder / "raw/m.h5") as file:
+        virtual(file, (2, 40, 60), [(s_[:], name, (2, 40, 60), None)])
+    with h5py.File(braggart.folder / "wrapper.h5", "w") as file:
+        file["raw"] = h5py.ExternalLink("raw/m.h5", "/entry")
+        file["entry/data/data"] = h5py.SoftLink("/raw/data/data")
+    assert braggart.intensities("wrapper.h5") == intensities(0, 1)
+    (braggart.folder / "d.h5").unlink()
+    (braggart.folder / "link.h5").symlink_to("raw/m.h5")
+    assert braggart.intensities("link.h5") == intensities(0, 1)
+
+
+def test_frames_that_are_passed_over_give_a_warning(braggart):
+    with h5py.File(braggart.folder / "x.h5", "w") as file:
+        for entry in ("a", "b"):
+            file[f"{entry}/data/data"] = frames(4).reshape(2, 2, 40, 60)
+            file[entry].attrs["NX_class"] = "NXentry"
+    warnings = braggart("find", "x.h5").stderr
+    assert "has 2 entries" in warnings
+    assert "taken as 2 channels" in warnings
+
+
+def test_folder_leaves_out_the_mask_and_the_results(braggart):
+    np.save(braggart.folder / "x.npy", frames(2))
+    with h5py.File(braggart.folder / "mask.h5", "w") as file:
+        file["data"] = np.zeros((40, 60))
+    for _ in range(2):
+        assert braggart.intensities(".", "--mask", "mask.h5", "-o", "spots.h5") == intensities(0, 1)
+
+
 def test_circles_of_links_end(braggart):
     with h5py.File(braggart.folder / "v.h5", "w") as file:
         virtual(file, (1, 40, 60), [(s_[:], ".", (1, 40, 60), None)])
@@ -206,7 +240,9 @@ def test_unwritten_chunks_are_not_blank(braggart, chunks):
         data = file.create_dataset("data", (3, 40, 60), "u2", chunks=chunks, compression="gzip")
         data[0], data[2] = frames(2)
         file.create_dataset("never", (3, 40, 60), "u2")
-    assert errors(braggart.records("x.h5", status=3)) == {2: "the frame was never written"}
+    failed = errors(braggart.records("x.h5", status=3))
+    assert "never written" in failed.pop(2)
+    assert not failed
     assert len(errors(braggart.records("x.h5::/never", status=1))) == 3
 
 

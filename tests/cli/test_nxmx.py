@@ -145,6 +145,15 @@ def test_mask_and_wavelength_of_each_frame(braggart, write):
     assert float(rows[2]["d"]) == approx(2 * float(rows[1]["d"]), abs=1e-3)
 
 
+def test_spectrum_gives_its_mean_wavelength(braggart, write):
+    def change(file, _):
+        del file["entry/instrument/beam/incident_wavelength"]
+        file["entry/instrument/beam/incident_wavelength"] = [1.0, 2.0]
+        file["entry/instrument/beam/incident_wavelength_weights"] = [3, 1]
+
+    assert braggart.info(write(frames(2), change))["wavelength_A"] == 1.25
+
+
 def test_markers_and_types_come_from_the_data(braggart, device):
     for dtype in ("u1", "u2", "u4"):
         pixels = frames(2, dtype)

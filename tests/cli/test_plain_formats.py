@@ -69,7 +69,6 @@ def test_adsc_has_a_pedestal_a_gain_and_larger_spots(braggart, device):
         (smv(two_spots("u2"), SIZE1=""), "gives no size1"),
         (smv(two_spots("u2"), SIZE1=40000), "past the limit"),
         (smv(two_spots("u2"), TYPE="complex"), "'complex' cannot be read"),
-        (smv(two_spots("u2"), DISTANCE="20,5"), "distance is '20,5'"),
         (npy(frames(1))[:-1], "cut short"),
         (npy(np.zeros(5)), "1 dimensions"),
         (npy(np.zeros((2, 2), complex)), "type '<c16'"),
@@ -81,6 +80,11 @@ def test_adsc_has_a_pedestal_a_gain_and_larger_spots(braggart, device):
 )
 def test_bad_file_is_explained(braggart, content, message):
     assert message in braggart("find", braggart.write("x", content), status=1).stderr
+
+
+def test_bad_smv_number_is_a_warning(braggart):
+    name = braggart.write("x.img", smv(two_spots("u2"), DISTANCE="20,5"))
+    assert "distance is '20,5'" in braggart("find", name).stderr
 
 
 def test_npy_of_every_type_and_order(braggart):
@@ -127,6 +131,10 @@ def test_tiff_layouts(braggart, options):
 def test_tiff_pages_are_frames(braggart):
     tifffile.imwrite(braggart.folder / "x.TIFF", frames(5), photometric="minisblack")
     assert braggart.intensities("x.TIFF") == intensities(*range(5))
+    with tifffile.TiffFile(braggart.folder / "x.TIFF") as file:
+        last = file.pages[4].offset
+    braggart.write("x.TIFF", (braggart.folder / "x.TIFF").read_bytes()[:last])
+    assert braggart.intensities("x.TIFF", status=3) == intensities(*range(4))
 
 
 def test_pilatus_tiff_has_its_header(braggart):

@@ -80,4 +80,12 @@ std::vector<Spot> spots_of(const FrameResult& result) {
   return spots;
 }
 
+std::vector<Spot> peaks_of(const FrameResult& result, const Layout& layout) {
+  std::vector<Spot> peaks;
+  for (std::size_t i = 0; const Spot& spot : spots_from(result, layout, 0)) {
+    if (result.verdicts.at(i++).is_peak) peaks.push_back(spot);
+  }
+  return peaks;
+}
+
 }  // namespace braggart::test

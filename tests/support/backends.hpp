@@ -45,6 +45,9 @@ Flags strong_pixels(const FrameResult& result, const Layout& layout);
 
 std::vector<Spot> spots_of(const FrameResult& result);
 
+/// Those that peakfinder8 passes.
+std::vector<Spot> peaks_of(const FrameResult& result, const Layout& layout);
+
 /// Names the first difference, where EXPECT_EQ would print everything.
 template <class Value>
 testing::AssertionResult same(const std::vector<Value>& found, const std::vector<Value>& expected) {

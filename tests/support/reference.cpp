@@ -267,8 +267,8 @@ std::vector<Spot> filter(std::vector<Spot> spots, const SpotFilter& settings) {
         std::hypot(offset(spot.sum_x, spot.peak.x), offset(spot.sum_y, spot.peak.y),
                    offset(spot.sum_z, spot.peak.z));
     return spot.pixels < settings.min_spot_size.value_or(3) ||
-           spot.pixels > settings.max_spot_size ||
-           (settings.max_separation > 0 && separation > settings.max_separation);
+           spot.pixels > settings.max_spot_size.value_or(1000) ||
+           (settings.max_separation != 0 && separation > settings.max_separation.value_or(2));
   });
   return spots;
 }

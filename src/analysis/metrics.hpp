@@ -1,0 +1,22 @@
+/// The verdict on a frame: from its spots, and from the sums of its rings.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "analysis/resolution.hpp"
+#include "core/ring_sums.hpp"
+#include "core/ring_table.hpp"
+
+namespace braggart {
+
+/// Of the spots that pass every filter but the one for ice.
+SpotMetrics spot_metrics(std::vector<Reflection> spots);
+
+/// `ring_width` is in 1/Angstrom; 0 for a caller's rings.
+Profile profile_of(std::span<const RingSums> rings, const RingTable& table, double ring_width);
+
+/// Nothing if no ring of ice is on the detector, with counts beside it.
+std::optional<double> ice_score(std::span<const RingSums> rings, double ring_width);
+
+}  // namespace braggart
