@@ -264,22 +264,23 @@ class EigerBench:
         (self.bench.folder / "spots.h5").unlink()
         return usage.seconds
 
-    def gpu(self) -> None:
+    def gpu(self, *options: str) -> None:
         few, many = 2400, 24000
         whole_runs = []
 
         def seconds_for(frames: int) -> float:
-            whole_runs.append(self.seconds(frames, "--device", "cuda"))
+            whole_runs.append(self.seconds(frames, "--device", "cuda", *options))
             return whole_runs[-1]
 
         rate = 1 / each_further_frame(seconds_for, few, many)
         figure = f"{rate:.0f} frames/s; {many} frames in {statistics.median(whole_runs[::2]):.2f} s"
-        report("GPU, T16 sweep -o spots.h5", figure, "4000")
+        report(f"GPU, T16 sweep -o spots.h5 {' '.join(options)}", figure, "4000")
 
-    def cpu_seconds(self, threads: int) -> float:
-        options = ["--device", "cpu", "--threads", threads]
+    def cpu_seconds(self, threads: int, profile: bool = False) -> float:
+        """DIALS makes no profile, so by default neither do we."""
+        options = ["--device", "cpu", "--threads", threads, *([] if profile else ["--no-profile"])]
         return each_further_frame(
-            lambda frames: self.seconds(frames, *options, cores=threads), 12 * threads, 72 * threads
+            lambda frames: self.seconds(frames, *options, cores=threads), 12 * threads, 48 * threads
         )
 
     def dials_seconds(self) -> float:
@@ -294,6 +295,7 @@ class EigerBench:
     def cpu(self) -> None:
         one = self.cpu_seconds(1)
         report("CPU, T16 sweep, 1 thread", f"{1e3 * one:.1f} ms a frame")
+        report("The same with the profile", f"{1e3 * self.cpu_seconds(1, True):.1f} ms a frame")
         if shutil.which("dials.find_spots"):
             dials = self.dials_seconds()
             report(
@@ -349,6 +351,7 @@ def main() -> None:
             eiger = EigerBench(bench)
             if "gpu-hdf5" in chosen:
                 eiger.gpu()
+                eiger.gpu("--no-profile")
             if "cpu-hdf5" in chosen:
                 eiger.cpu()
         if any(part.endswith(("cbf", "rings")) for part in chosen):

@@ -19,8 +19,8 @@ add_part(core
   USES ${MD_LIBRARY} resolv Threads::Threads)
 
 add_part(cpu
-  SOURCES bitshuffle.cpp byte_offset.cpp decode.cpp engine.cpp judge.cpp label.cpp lz4.cpp rings.cpp
-          runs.cpp screen.cpp simd.cpp threshold.cpp unshuffle.cpp
+  SOURCES bitshuffle.cpp byte_offset.cpp decode.cpp engine.cpp judge.cpp label.cpp lz4.cpp
+          ring_sum.cpp rings.cpp runs.cpp screen.cpp simd.cpp threshold.cpp unshuffle.cpp
   USES braggart_core hwy::hwy)
 # Only the instruction sets that cpu/simd.hpp names.
 target_compile_definitions(braggart_cpu PRIVATE HWY_COMPILE_ALL_ATTAINABLE

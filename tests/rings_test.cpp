@@ -69,8 +69,7 @@ class Rings : public EveryBackend {
     }
   }
 };
-// These stages have no code for single instruction sets.
-INSTANTIATE_TEST_SUITE_P(On, Rings, testing::Values("cuda", "cpu"), test_name);
+BRAGGART_ON_EVERY_BACKEND(Rings);
 
 TEST_P(Rings, RandomFrames) {
   Random random(1);
@@ -255,7 +254,7 @@ TEST(RingMaps, AreBuiltOnceForEachGeometry) {
 
 TEST(Metrics, SpotsOfOneResolutionGiveNoEstimate) {
   EXPECT_EQ(
-      spot_metrics(std::vector<Reflection>(12, {.d = 5, .intensity = 10})),
+      spot_metrics(std::vector<ResolvedSpot>(12, {.d = 5, .intensity = 10})),
       (SpotMetrics{
           .n_spots_total = 12, .n_spots_no_ice = 12, .n_spots_4a = 12, .total_intensity = 120}));
 }

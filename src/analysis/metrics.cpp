@@ -27,9 +27,9 @@ std::optional<double> mean_count(std::span<const RingSums> rings, double ring_wi
 
 }  // namespace
 
-SpotMetrics spot_metrics(std::vector<Reflection> spots) {
+SpotMetrics spot_metrics(std::vector<ResolvedSpot> spots) {
   SpotMetrics metrics;
-  for (const Reflection& spot : spots) {
+  for (const ResolvedSpot& spot : spots) {
     ++metrics.n_spots_total;
     if (spot.d > 4) ++metrics.n_spots_4a;
     if (spot.is_ice) continue;

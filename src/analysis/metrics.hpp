@@ -11,7 +11,7 @@
 namespace braggart {
 
 /// Of the spots that pass every filter but the one for ice.
-SpotMetrics spot_metrics(std::vector<Reflection> spots);
+SpotMetrics spot_metrics(std::vector<ResolvedSpot> spots);
 
 /// `ring_width` is in 1/Angstrom; 0 for a caller's rings.
 Profile profile_of(std::span<const RingSums> rings, const RingTable& table, double ring_width);

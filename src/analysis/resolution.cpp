@@ -3,18 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 #include <span>
 
 namespace braggart {
 namespace {
 
-using Spots = std::span<const Reflection>;
+using Spots = std::span<const ResolvedSpot>;
 
-double inverse_square(const Reflection& spot) { return 1 / (spot.d * spot.d); }
-double inverse_cube(const Reflection& spot) { return 1 / (spot.d * spot.d * spot.d); }
+double inverse_square(const ResolvedSpot& spot) { return 1 / (spot.d * spot.d); }
+double inverse_cube(const ResolvedSpot& spot) { return 1 / (spot.d * spot.d * spot.d); }
 
 /// A spot's variance is its intensity.
-double log_significance(const Reflection& spot) {
+double log_significance(const ResolvedSpot& spot) {
   return std::log(spot.intensity / std::sqrt(spot.intensity));
 }
 
@@ -38,18 +39,28 @@ struct Line {
 };
 
 /// Leaves out ice and then, by Wilson's statistics, spots that are too strong for the shell.
-std::vector<Reflection> typical_of(Spots shell) {
-  std::vector<Reflection> typical;
+std::vector<ResolvedSpot> typical_of(Spots shell) {
+  std::vector<ResolvedSpot> typical;
+  typical.reserve(shell.size());
   std::ranges::copy_if(shell, std::back_inserter(typical),
-                       [](const Reflection& spot) { return !spot.is_ice; });
+                       [](const ResolvedSpot& spot) { return !spot.is_ice; });
   for (std::size_t dropped = 1; dropped > 0 && !typical.empty();) {
     double total = 0;
-    for (const Reflection& spot : typical) total += spot.intensity;
+    for (const ResolvedSpot& spot : typical) total += spot.intensity;
     const double limit = std::log(100.0) * total / static_cast<double>(typical.size());
     dropped =
-        std::erase_if(typical, [&](const Reflection& spot) { return spot.intensity >= limit; });
+        std::erase_if(typical, [&](const ResolvedSpot& spot) { return spot.intensity >= limit; });
   }
   return typical;
+}
+
+/// Of equally strong spots, the coarser comes first.
+ResolvedSpot nth_weakest(std::vector<ResolvedSpot>& spots, std::size_t rank) {
+  const auto place = spots.begin() + static_cast<std::ptrdiff_t>(rank);
+  std::ranges::nth_element(spots, place, {}, [](const ResolvedSpot& spot) {
+    return std::pair(spot.intensity, -spot.d);
+  });
+  return *place;
 }
 
 /// The finest spot below a line through the strong spots of each shell.
@@ -57,24 +68,24 @@ double by_significance(Spots spots) {
   const std::size_t shells = std::clamp<std::size_t>(spots.size() / 20, 5, 20);
   std::vector<Vec2> upper;
   std::vector<Vec2> lower;
-  std::vector<Reflection> typical;
+  std::vector<ResolvedSpot> typical;
+  typical.reserve(spots.size());
   auto begin = spots.begin();
   for (std::size_t shell = 1; shell <= shells; ++shell) {
     const double outer =
         spots[std::max<std::size_t>((2 * shell * spots.size() + shells) / (2 * shells), 1) - 1].d;
     // A shell excludes its inner edge, and so the first lacks the coarsest spot.
     const auto end = std::ranges::partition_point(
-        spots, [&](const Reflection& spot) { return spot.d >= outer; });
+        spots, [&](const ResolvedSpot& spot) { return spot.d >= outer; });
     const auto inside = std::ranges::partition_point(
-        begin, end, [&](const Reflection& spot) { return spot.d == spots.front().d; });
-    std::vector<Reflection> own = typical_of({inside, end});
+        begin, end, [&](const ResolvedSpot& spot) { return spot.d == spots.front().d; });
+    std::vector<ResolvedSpot> own = typical_of({inside, end});
     std::copy_if(begin, inside, std::back_inserter(typical),
-                 [](const Reflection& spot) { return !spot.is_ice; });
+                 [](const ResolvedSpot& spot) { return !spot.is_ice; });
     begin = end;
     if (own.empty()) continue;
-    std::ranges::stable_sort(own, {}, &Reflection::intensity);
-    const Reflection& weak = own[own.size() / 10];
-    const Reflection& strong = own[9 * own.size() / 10];
+    const ResolvedSpot weak = nth_weakest(own, own.size() / 10);
+    const ResolvedSpot strong = nth_weakest(own, 9 * own.size() / 10);
     upper.push_back({inverse_square(weak), log_significance(strong)});
     lower.push_back({inverse_square(strong), log_significance(weak)});
     typical.insert(typical.end(), own.begin(), own.end());
@@ -82,7 +93,7 @@ double by_significance(Spots spots) {
   const Line line(upper);
   if (line.slope == Line(lower).slope) return no_estimate;
   double finest = no_estimate;
-  for (const Reflection& spot : typical) {
+  for (const ResolvedSpot& spot : std::views::reverse(typical)) {  // which spares most logarithms
     if ((finest < 0 || spot.d < finest) &&
         log_significance(spot) < line.intercept + line.slope * inverse_square(spot))
       finest = spot.d;
@@ -129,8 +140,9 @@ void by_rank(Spots spots, SpotMetrics& metrics) {
 /// DISTL's method 2: where the count in shells of equal volume falls off.
 void by_count(Spots spots, SpotMetrics& metrics) {
   std::vector<double> cubes;
-  for (const Reflection& spot : spots) {
-    if (cubes.empty() || cubes.back() != inverse_cube(spot)) cubes.push_back(inverse_cube(spot));
+  for (const ResolvedSpot& spot : spots) {
+    if (const double cube = inverse_cube(spot); cubes.empty() || cubes.back() != cube)
+      cubes.push_back(cube);
   }
   if (cubes.size() < 2) return;
   const auto distinct = static_cast<double>(cubes.size());
@@ -147,7 +159,7 @@ void by_count(Spots spots, SpotMetrics& metrics) {
   for (std::size_t shell = 0; shell < counts.size(); inner = outer(shell++)) {
     const auto coarser = [&](double d) {
       return std::ranges::partition_point(spots,
-                                          [&](const Reflection& spot) { return spot.d >= d; });
+                                          [&](const ResolvedSpot& spot) { return spot.d >= d; });
     };
     counts[shell] = static_cast<double>(coarser(outer(shell)) - coarser(inner));
   }
@@ -158,11 +170,34 @@ void by_count(Spots spots, SpotMetrics& metrics) {
   metrics.noisiness_method_2 = share_of_pairs(counts, std::less_equal());
 }
 
+/// A GPU's thousands of frames a second leave a core no time for a sort that guesses its branches.
+/// So the spots are dealt into as many shells first, which leaves only a few to compare.
+void sort_by_falling_d(std::vector<ResolvedSpot>& spots) {
+  if (spots.empty()) return;
+  const double scale =
+      static_cast<double>(spots.size() - 1) * std::ranges::min(spots, {}, &ResolvedSpot::d).d;
+  const auto shell_of = [&](const ResolvedSpot& spot) {
+    return std::min(static_cast<std::size_t>(scale / spot.d), spots.size() - 1);
+  };
+  std::vector<std::size_t> ends(spots.size() + 1);
+  for (const ResolvedSpot& spot : spots) ++ends[shell_of(spot) + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<ResolvedSpot> sorted(spots.size());
+  for (const ResolvedSpot& spot : spots) sorted[ends[shell_of(spot)]++] = spot;
+  for (std::size_t begin = 0; const std::size_t end : ends) {
+    if (end > begin + 1)
+      std::ranges::sort(std::span(sorted).subspan(begin, end - begin), std::greater(),
+                        &ResolvedSpot::d);
+    begin = end;
+  }
+  spots = std::move(sorted);
+}
+
 }  // namespace
 
-void estimate_resolution(std::vector<Reflection> spots, SpotMetrics& metrics) {
-  std::erase_if(spots, [](const Reflection& spot) { return spot.intensity <= 0; });
-  std::ranges::stable_sort(spots, std::greater(), &Reflection::d);
+void estimate_resolution(std::vector<ResolvedSpot> spots, SpotMetrics& metrics) {
+  std::erase_if(spots, [](const ResolvedSpot& spot) { return spot.intensity <= 0; });
+  sort_by_falling_d(spots);
   if (spots.empty() || spots.front().d == spots.back().d) return;
   metrics.estimated_d_min = by_significance(spots);
   by_rank(spots, metrics);

@@ -7,13 +7,13 @@
 
 namespace braggart {
 
-struct Reflection {
+struct ResolvedSpot {
   double d = 0;
   double intensity = 0;
   bool is_ice = false;
 };
 
 /// Fills in the estimates and their noisiness, where the spots allow them.
-void estimate_resolution(std::vector<Reflection> spots, SpotMetrics& metrics);
+void estimate_resolution(std::vector<ResolvedSpot> spots, SpotMetrics& metrics);
 
 }  // namespace braggart

@@ -14,6 +14,26 @@ struct PeakCentre {
   std::uint64_t inner_runs = 0;  ///< Those with a pixel off the panel's outermost rows and columns.
 };
 
+/// The pixel that a candidate's background lies around.
+struct PeakSite {
+  int panel = -1;  ///< None for a candidate that is too small, or all on the edge.
+  int x = 0;
+  int y = 0;
+};
+
+/// The pixels of that background, or some of them.
+struct Surroundings {
+  Tally tally;
+  std::int64_t largest = 0;
+
+  BRAGGART_HOST_DEVICE void add(const Surroundings& more) {
+    tally = {.count = tally.count + more.tally.count,
+             .sum = tally.sum + more.tally.sum,
+             .squares = tally.squares + more.tally.squares};
+    largest = std::max(largest, more.largest);
+  }
+};
+
 template <class Pixel>
 struct PeakJudge {
   ImageView<const Pixel> frame;
@@ -47,19 +67,47 @@ struct PeakJudge {
       Update::add(centre.inner_runs, std::uint64_t{1});
   }
 
-  [[nodiscard]] BRAGGART_HOST_DEVICE PeakVerdict judge(const Component& candidate,
-                                                       const PeakCentre& centre) const {
+  [[nodiscard]] BRAGGART_HOST_DEVICE static PeakSite site_of(const Component& candidate,
+                                                             const PeakCentre& centre) {
     if (centre.inner_runs == 0 || centre.weight == 0) return {};
-    const PanelSlot& panel = panels[candidate.panel];
     const auto rounded = [&](std::uint64_t moment, std::uint32_t first, std::uint32_t end) {
       return static_cast<int>(
           first +
           std::min<std::uint64_t>((moment + centre.weight / 2) / centre.weight, end - 1 - first));
     };
-    const int x = rounded(centre.x, candidate.x0, candidate.x1);
-    const int y = rounded(centre.y, candidate.y0, candidate.y1);
-    const auto [around, largest] = surroundings(panel, x, y);
-    const RingState* own_ring = ring_at(panel, x, y);
+    return {.panel = static_cast<int>(candidate.panel),
+            .x = rounded(centre.x, candidate.x0, candidate.x1),
+            .y = rounded(centre.y, candidate.y0, candidate.y1)};
+  }
+
+  /// From every `step`-th pixel of the square around the site, starting at the `first`.
+  [[nodiscard]] BRAGGART_HOST_DEVICE Surroundings surroundings(const PeakSite& site, int first = 0,
+                                                               int step = 1) const {
+    const PanelSlot& panel = panels[site.panel];
+    const auto [width, height] = panel.area.shape();
+    const int reach = 2 * rule.local_radius;
+    Surroundings found;
+    for (int i = first; i < 4 * reach * reach; i += step) {
+      const int across = i % (2 * reach) - reach;
+      const int down = i / (2 * reach) - reach;
+      const int x = site.x + across;
+      const int y = site.y + down;
+      if (across * across + down * down > reach * reach || x < 0 || x >= width || y < 0 ||
+          y >= height)
+        continue;
+      const std::int64_t value = pixel_at(panel, x, y);
+      const RingState* ring = ring_at(panel, x, y);
+      if (ring != nullptr && range.is_valid(value) && value <= ring->background)
+        found.add({.tally = {1, value, Int128{value} * value}, .largest = value});
+    }
+    return found;
+  }
+
+  [[nodiscard]] BRAGGART_HOST_DEVICE PeakVerdict judge(const Component& candidate,
+                                                       const PeakSite& site,
+                                                       const Surroundings& found) const {
+    const auto& [around, largest] = found;
+    const RingState* own_ring = ring_at(panels[site.panel], site.x, site.y);
     const Spread local = around.count > 0
                              ? Spread::of(around)
                              : Spread{.mean = own_ring != nullptr ? own_ring->spread.mean : 0};
@@ -76,11 +124,6 @@ struct PeakJudge {
   }
 
  private:
-  struct Surroundings {
-    Tally tally;
-    std::int64_t largest = 0;
-  };
-
   [[nodiscard]] BRAGGART_HOST_DEVICE std::int64_t pixel_at(const PanelSlot& panel, int x,
                                                            int y) const {
     return frame.row(panel.area.y0 + y)[panel.area.x0 + x];
@@ -90,28 +133,6 @@ struct PeakJudge {
                                                               int y) const {
     const std::uint16_t ring = table.ring_at(panel.area.x0 + x, panel.area.y0 + y);
     return ring == no_ring ? nullptr : rings + ring;
-  }
-
-  [[nodiscard]] BRAGGART_HOST_DEVICE Surroundings surroundings(const PanelSlot& panel, int centre_x,
-                                                               int centre_y) const {
-    const int reach = 2 * rule.local_radius;
-    const auto [width, height] = panel.area.shape();
-    Surroundings found;
-    for (int y = std::max(centre_y - reach, 0); y < std::min(centre_y + reach, height); ++y) {
-      for (int x = std::max(centre_x - reach, 0); x < std::min(centre_x + reach, width); ++x) {
-        const std::int64_t value = pixel_at(panel, x, y);
-        const RingState* ring = ring_at(panel, x, y);
-        const bool is_near =
-            (x - centre_x) * (x - centre_x) + (y - centre_y) * (y - centre_y) <= reach * reach;
-        if (!is_near || ring == nullptr || !range.is_valid(value) || value > ring->background)
-          continue;
-        found.tally = {.count = found.tally.count + 1,
-                       .sum = found.tally.sum + value,
-                       .squares = found.tally.squares + Int128{value} * value};
-        found.largest = std::max(found.largest, value);
-      }
-    }
-    return found;
   }
 };
 

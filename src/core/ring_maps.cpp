@@ -48,10 +48,10 @@ void map_resolution(const Detector& detector, const Rings& rings, std::size_t pa
     if (!rings.map && !(ring < no_ring))
       fail("--ring-width {} makes more than {} rings", rings.width, no_ring);
     constexpr double faintest = 1e-9;
-    place = {.ring = static_cast<std::uint16_t>(std::fmin(ring, no_ring)),
-             .correction = static_cast<float>(
-                 std::fmin(std::fmax(volume * nearness * nearness * nearness * polarized, faintest),
-                           1 / faintest))};
+    place = {.ring = static_cast<std::uint16_t>(std::min<double>(no_ring, ring)),
+             .correction = static_cast<float>(std::min(
+                 1 / faintest,
+                 std::max(faintest, volume * nearness * nearness * nearness * polarized)))};
   }
 }
 

@@ -17,40 +17,52 @@ struct alignas(2 * sizeof(Pixel)) Extremes {
   Pixel greatest;
 };
 
-/// Sums a slot, a pixel at a time.
+/// Sums a slot, a pixel at a time. Values are taken as steps above the lowest valid one, so that
+/// one comparison tests a range.
 template <class Pixel>
-struct SlotReader {
-  Interval<Widened<Pixel>> measured;
-  Widened<Pixel> highest_valid;
-  bool any_valid;
-
+class SlotReader {
+ public:
   explicit SlotReader(const PixelRange& range)
-      : measured(Interval<Widened<Pixel>>::within(range.low, range.ceiling)) {
-    const auto valid = Interval<Widened<Pixel>>::within(range.low, range.high);
-    highest_valid = valid.high;
-    any_valid = valid.low <= valid.high;
-  }
+      : lowest_(std::clamp<std::int64_t>(range.low, Limits::min(), Limits::max())),
+        valid_(values_up_to(range, range.high)),
+        measured_(values_up_to(range, range.ceiling)) {}
 
   struct State {
     SlotSums<Pixel> sums;
-    Widened<Pixel> least = std::numeric_limits<Pixel>::max();
-    Widened<Pixel> greatest = std::numeric_limits<Pixel>::min();
-
-    [[nodiscard]] BRAGGART_HOST_DEVICE Extremes<Pixel> extremes() const {
-      return {static_cast<Pixel>(least), static_cast<Pixel>(greatest)};
-    }
+    std::uint32_t least = ~0U;
+    std::uint32_t greatest = 0;
   };
 
+  /// Unless the pixel `is_there`, it must repeat one that is.
   template <bool has_corrections>
   BRAGGART_HOST_DEVICE void add(State& state, Pixel pixel, bool is_there, std::uint32_t weight,
                                 std::uint32_t inverse) const {
-    const Widened<Pixel> value = pixel;
-    const bool counts = is_there & measured.holds(value);
-    state.least = counts ? std::min(state.least, value) : state.least;
-    state.greatest = counts ? std::max(state.greatest, value) : state.greatest;
-    state.sums.template add<has_corrections>(pixel, counts & any_valid & (value <= highest_valid),
-                                             weight, inverse);
+    const std::uint32_t steps = static_cast<std::uint32_t>(pixel) - lowest_;
+    state.least = std::min(+state.least, +steps);
+    state.greatest = std::max(+state.greatest, steps < measured_ ? +steps : 0);
+    state.sums.template add<has_corrections>(pixel, is_there && steps < valid_, weight, inverse);
   }
+
+  /// If there is no such pixel, the least is above the greatest.
+  [[nodiscard]] BRAGGART_HOST_DEVICE Extremes<Pixel> extremes(const State& state) const {
+    if (state.least >= measured_) return {Limits::max(), Limits::min()};
+    return {static_cast<Pixel>(lowest_ + state.least),
+            static_cast<Pixel>(lowest_ + state.greatest)};
+  }
+
+ private:
+  using Limits = std::numeric_limits<Pixel>;
+  using Count = SlotSums<Pixel>::Magnitude;
+
+  static Count values_up_to(const PixelRange& range, std::int64_t last) {
+    return std::max<std::int64_t>(std::min<std::int64_t>(last, Limits::max()) -
+                                      std::max<std::int64_t>(range.low, Limits::min()) + 1,
+                                  0);
+  }
+
+  std::uint32_t lowest_;
+  Count valid_;
+  Count measured_;
 };
 
 /// Where entry i of a slot lies in its tile.

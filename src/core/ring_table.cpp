@@ -79,8 +79,8 @@ void RingTable::fill_slots(std::uint32_t index, const float* corrections,
   });
   const std::uint32_t pitch = view_.slot_pitch;
   const std::size_t first = std::size_t{tile.first_slot} * pitch;
-  std::fill_n(&offsets_[first], tile.slots * pitch, 0);
-  if (corrections != nullptr) std::fill_n(&corrections_[first], tile.slots * pitch, Correction{});
+  if (corrections != nullptr)
+    std::fill_n(corrections_.get() + first, tile.slots * pitch, Correction{});
   for (std::uint32_t slot = 0; const std::uint16_t ring : rings) {
     for (std::uint32_t left = std::exchange(next[ring], slot * pitch); left > 0;
          left -= std::min(left, pitch))
@@ -96,7 +96,11 @@ void RingTable::fill_slots(std::uint32_t index, const float* corrections,
         .weight = static_cast<std::uint16_t>(std::lrint(weight / units_[ring].weight)),
         .inverse = static_cast<std::uint16_t>(std::lrint(1 / (weight * units_[ring].inverse)))};
   });
-  for (const std::uint16_t ring : rings) next[ring] = 0;
+  // The rest of a ring's last slot repeats its last pixel.
+  for (const std::uint16_t ring : rings) {
+    for (std::size_t entry = first + std::exchange(next[ring], 0); entry % pitch != 0; ++entry)
+      offsets_[entry] = offsets_[entry - 1];
+  }
 }
 
 RingTable::RingTable(const StaticMask& mask, const Mapper& mapper, bool has_corrections)

@@ -10,7 +10,7 @@ namespace {
 
 class CpuEngine final : public Engine {
  public:
-  explicit CpuEngine(Simd simd) : simd_(simd), thresholder_(simd) {}
+  explicit CpuEngine(Simd simd) : simd_(simd), thresholder_(simd), rings_(simd) {}
 
   [[nodiscard]] BatchLimit batch_limit() const override { return {}; }
 

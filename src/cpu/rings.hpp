@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "core/engine.hpp"
-#include "core/ring_table.hpp"
+#include "cpu/ring_sum.hpp"
 
 namespace braggart::cpu {
 
 class RingFinder {
  public:
+  explicit RingFinder(Simd simd) : simd_(simd) {}
+
   /// Marks the strong pixels by the plan's ring algorithm. Returns the other two counts.
   PixelCounts mark(const AnyImageView& frame, const Plan& plan);
 
@@ -19,18 +21,19 @@ class RingFinder {
   void complete(const AnyImageView& frame, const Plan& plan, FrameResult& result);
 
  private:
-  template <class Pixel>
-  void sum(ImageView<const Pixel> frame, const RingView& table, const PixelRange& range);
+  void sum(const AnyImageView& frame, const RingView& table, const PixelRange& range,
+           std::span<SlotRange> ranges);
 
   template <class Pixel, class Pass>
   void revisit(ImageView<const Pixel> frame, const RingView& table, const Pass& pass) const;
 
   void set_thresholds(const RingRule& rule);
 
+  Simd simd_;
   std::vector<RingSums> sums_;
   std::vector<SharedTally> clipped_;
   std::vector<RingState> states_;
-  std::vector<std::pair<std::int64_t, std::int64_t>> extremes_;  ///< Of each slot.
+  std::vector<SlotRange> ranges_;
   Bitmap strong_;
 };
 

@@ -1,12 +1,12 @@
 #include "cuda/atomic.cuh"
 #include "cuda/ring_results.hpp"
 #include "cuda/ring_sum.hpp"
-#include "cuda/warp.cuh"
+#include "cuda/shuffle.cuh"
 
 namespace braggart::gpu {
 namespace {
 
-constexpr unsigned blocks_a_frame = 64;
+constexpr unsigned blocks_a_frame = 128;
 
 /// Where the runs and components of this block's frame are. There are none if they did not fit.
 struct FrameLabels {
@@ -68,13 +68,33 @@ __global__ void find_centres(PeakJob job) {
   }
 }
 
-/// A thread a candidate.
+/// A lane a candidate. The warp shares the pixels around each of those that have a site.
 template <class Pixel>
 __global__ void judge_peaks(PeakJob job, PeakVerdict* verdicts) {
   const FrameLabels own(job.batch, job.labels);
-  for (std::uint32_t i = own.first_component + thread_index(); i < own.end_component;
-       i += thread_count())
-    verdicts[i] = job.judge<Pixel>().judge(job.labels.components[i], job.centres[i]);
+  const PeakJudge<Pixel> judge = job.judge<Pixel>();
+  for (std::uint32_t i = own.first_component + thread_index(); i - lane_index() < own.end_component;
+       i += thread_count()) {
+    const bool is_there = i < own.end_component;
+    const PeakSite site =
+        is_there ? PeakJudge<Pixel>::site_of(job.labels.components[i], job.centres[i]) : PeakSite();
+    Surroundings around;
+    for (unsigned rest = __ballot_sync(all_lanes, site.panel >= 0 ? 1 : 0); rest != 0;
+         rest &= rest - 1) {
+      const int owner = lowest_bit(rest);
+      Surroundings found = judge.surroundings(from_above(site, owner + warp_size - lane_index()),
+                                              lane_index(), warp_size);
+      for (int step = 1; step < warp_size; step *= 2) found.add(from_above(found, step));
+      if (lane_index() == owner) around = found;
+    }
+    const PeakVerdict verdict =
+        site.panel >= 0 ? judge.judge(job.labels.components[i], site, around) : PeakVerdict();
+    // This goes over the bus, which is slow unless the stores fill whole lines.
+    static_assert(sizeof(verdict) == sizeof(uint4));
+    uint4 whole;
+    memcpy(&whole, &verdict, sizeof(whole));
+    if (is_there) reinterpret_cast<uint4*>(verdicts)[i] = whole;
+  }
 }
 
 }  // namespace

@@ -1,11 +1,14 @@
-// A block copies its tile into shared memory, frame after frame. Each thread sums one slot, whose
+// A block copies its tile into shared memory, a frame ahead. Each thread sums one slot, whose
 // offsets and corrections stay in its registers for the whole batch.
+
+#include <cuda_pipeline_primitives.h>
 
 #include <array>
 
 #include "core/ring_pixels.hpp"
 #include "cuda/atomic.cuh"
 #include "cuda/ring_sum.hpp"
+#include "cuda/shuffle.cuh"
 #include "cuda/stride.cuh"
 #include "cuda/warp.cuh"
 
@@ -13,6 +16,7 @@ namespace braggart::gpu {
 namespace {
 
 constexpr int threads = SlotGroup::most_slots;
+constexpr int tile_pixels = tile_pitch * tile_shape.height;
 
 /// Lanes of one ring add up in groups of this many before their atomics.
 constexpr int lanes_merged = 8;
@@ -36,55 +40,44 @@ __device__ auto load_entries(const Entry* all, int slot, int pitch) {
   return words;
 }
 
-/// A warp a row. All of a thread's loads go out before its first store.
+/// Starts to copy a tile, a warp a row. Only whole words can go on in the background.
 template <class Pixel>
-__device__ void copy_tile(ImageView<const Pixel> part, Pixel* tile) {
+__device__ void fetch_tile(ImageView<const Pixel> part, Pixel* tile) {
   constexpr int warps = threads / warp_size;
-  constexpr int across = tile_shape.width / warp_size;
-  constexpr int down = ceil_div(+tile_shape.height, warps);
-  const Stride rows(part.data + lane_index(), part.pitch);
-  std::array<Widened<Pixel>, across * down> values;
+  constexpr int word = sizeof(std::uint32_t);
+  constexpr int per_word = word / sizeof(Pixel);
+  const std::uintptr_t offsets =
+      reinterpret_cast<std::uintptr_t>(part.data) | (part.pitch | tile_pitch) * sizeof(Pixel);
+  const Stride rows(part.data, part.pitch);
+  if (offsets % word == 0) {
 #pragma unroll
-  for (int i = 0; i < across * down; ++i) {
-    const int x = i % across * warp_size;
-    const int y = min(i / across * warps + warp_in_block(), part.shape.height - 1);
-    values[i] = x + lane_index() < part.shape.width ? __ldg(rows[y] + x) : 0;
-  }
-  __syncthreads();  // the last frame is done with
+    for (int first = 0; first < tile_shape.width; first += warp_size * per_word) {
+      const int x = first + lane_index() * per_word;
+      const int height = x < part.shape.width ? part.shape.height : 0;
 #pragma unroll
-  for (int i = 0; i < across * down; ++i) {
-    const int y = i / across * warps + warp_in_block();
-    if (y < tile_shape.height)
-      tile[y * tile_pitch + i % across * warp_size + lane_index()] = values[i];
+      for (int i = 0; i < ceil_div(+tile_shape.height, warps); ++i) {
+        if (const int y = i * warps + warp_in_block(); y < height)
+          __pipeline_memcpy_async(tile + y * tile_pitch + x, rows[y] + x, word);
+      }
+    }
+  } else {
+    for (int y = warp_in_block(); y < part.shape.height; y += warps) {
+#pragma unroll 4
+      for (int x = lane_index(); x < part.shape.width; x += warp_size)
+        tile[y * tile_pitch + x] = __ldg(rows[y] + x);
+    }
   }
-  __syncthreads();
-}
-
-template <class Pixel>
-__device__ void prefetch_tile(ImageView<const Pixel> part) {
-  constexpr int per_line = 128 / sizeof(Pixel);
-  constexpr int lines = tile_shape.width / per_line + 1;
-  const int x = min(static_cast<int>(threadIdx.x) % lines * per_line, part.shape.width - 1);
-  if (const int y = static_cast<int>(threadIdx.x) / lines; y < part.shape.height)
-    asm("prefetch.global.L2 [%0];" ::"l"(part.row(y) + x));
-}
-
-/// Adds the value of the lane `step` further on, if `takes`.
-template <class Int>
-__device__ void add_from_above(Int& own, int step, bool takes) {
-  std::array<std::uint32_t, sizeof(Int) / 4> words;
-  memcpy(&words, &own, sizeof(own));
-  for (std::uint32_t& word : words) word = __shfl_down_sync(all_lanes, word, step);
-  Int other;
-  memcpy(&other, &words, sizeof(other));
-  if (takes) own += other;
+  __pipeline_commit();
 }
 
 template <class Pixel, bool has_corrections>
 __global__ void __launch_bounds__(threads, 2)
     sum_slots(ImageStack images, RingView table, const SlotGroup* groups, SlotReader<Pixel> reader,
               RingSums* sums, Extremes<Pixel>* extremes) {
-  __shared__ std::array<Pixel, tile_pitch * tile_shape.height> tile;
+  extern __shared__ __align__(4) std::byte shared[];  // NOLINT(*-avoid-c-arrays)
+  const auto tile_of = [](int frame) {
+    return reinterpret_cast<Pixel*>(shared) + frame % 2 * tile_pixels;
+  };
   const SlotGroup group = groups[blockIdx.x];
   const Rect area = table.tiles[table.slots[group.first].tile].area;
   const bool has_slot = threadIdx.x < group.count;
@@ -99,9 +92,15 @@ __global__ void __launch_bounds__(threads, 2)
   const int place = (lane_index() - lowest_bit(peers)) % lanes_merged;
   const int followers = min(__popc(peers >> lane_index()), lanes_merged - place) - 1;
 
+  const auto fetch = [&](int frame) {
+    fetch_tile(images.image<const Pixel>(frame).crop(area), tile_of(frame));
+  };
+  fetch(0);
   for (int frame = 0; frame < images.frames; ++frame) {
-    if (frame + 1 < images.frames) prefetch_tile(images.image<const Pixel>(frame + 1).crop(area));
-    copy_tile(images.image<const Pixel>(frame).crop(area), tile.data());
+    __pipeline_wait_prior(0);
+    __syncthreads();
+    if (frame + 1 < images.frames) fetch(frame + 1);
+    const Pixel* tile = tile_of(frame);
     if (warp_in_block() * warp_size >= group.count) continue;
     typename SlotReader<Pixel>::State state;
 #pragma unroll
@@ -115,13 +114,17 @@ __global__ void __launch_bounds__(threads, 2)
                                            i < slot.count, correction & 0xFFFF, correction >> 16);
     }
     if (has_slot && extremes != nullptr)
-      extremes[static_cast<std::size_t>(frame) * table.slot_count + index] = state.extremes();
+      extremes[static_cast<std::size_t>(frame) * table.slot_count + index] = reader.extremes(state);
 
     SlotSums<Pixel>& own = state.sums;
 #pragma unroll
     for (int step = 1; step < lanes_merged; step *= 2) {
       const auto merge = [&](auto&... parts) {
-        (add_from_above(parts, step, step <= followers), ...);
+        const auto add = [&](auto& own_part) {
+          const auto other = from_above(own_part, step);
+          if (step <= followers) own_part += other;
+        };
+        (add(parts), ...);
       };
       merge(own.count, own.sum, own.squares);
       if constexpr (has_corrections) merge(own.weight, own.corrected, own.corrected_squares);
@@ -140,9 +143,11 @@ void sum_rings_async(const ImageStack& images, const DeviceRingTable& table,
   with_pixel_type(images.first.type, [&]<class Pixel>(Pixel) {
     const auto kernel =
         table.view().corrections != nullptr ? sum_slots<Pixel, true> : sum_slots<Pixel, false>;
-    kernel<<<table.group_count(), threads, 0, stream>>>(images, table.view(), table.groups(),
-                                                        SlotReader<Pixel>(range), sums,
-                                                        static_cast<Extremes<Pixel>*>(extremes));
+    constexpr int bytes = 2 * tile_pixels * sizeof(Pixel);
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+    kernel<<<table.group_count(), threads, bytes, stream>>>(
+        images, table.view(), table.groups(), SlotReader<Pixel>(range), sums,
+        static_cast<Extremes<Pixel>*>(extremes));
   });
   check_launch();
 }

@@ -32,7 +32,8 @@ void judge_spots(ProcessedFrame& frame, std::span<const PeakVerdict> verdicts,
   const Filter filter(settings, *record.header.detector);
   const SpotFigures figures(*record.header.detector);
   const bool has_metrics = needs.metrics && has_geometry(*record.header.detector);
-  std::vector<Reflection> reflections;
+  std::vector<ResolvedSpot> resolved;
+  if (has_metrics) resolved.reserve(frame.spots.size());
   std::size_t staying = 0;
   for (std::size_t i = 0; i < frame.spots.size(); ++i) {
     Spot& spot = frame.spots[i];
@@ -41,14 +42,14 @@ void judge_spots(ProcessedFrame& frame, std::span<const PeakVerdict> verdicts,
         filter.keeps(spot, record.spots, !verdicts.empty() && !verdicts[i].is_peak);
     if (has_metrics && (is_kept || record.spots.on_ice > on_ice)) {
       if (const std::optional<double> d = figures.resolution(spot, centroid(spot)))
-        reflections.push_back({.d = *d, .intensity = figures.intensity(spot), .is_ice = is_ice(d)});
+        resolved.push_back({.d = *d, .intensity = figures.intensity(spot), .is_ice = is_ice(d)});
     }
     if (is_kept && needs.kept_spots) record.kept_spots.push_back(spot);
     if ((is_kept || frame.joinable) && staying++ != i) frame.spots[staying - 1] = std::move(spot);
   }
   frame.spots.resize(staying);
   record.hit = record.spots.kept >= settings.min_spots;
-  if (has_metrics) record.metrics = spot_metrics(std::move(reflections));
+  if (has_metrics) record.metrics = spot_metrics(std::move(resolved));
 }
 
 class Worker {

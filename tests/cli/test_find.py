@@ -42,6 +42,7 @@ def test_one_pixel_in_every_output(braggart, device):
         "saturated_pixels": 0,
         "strong_pixels": 1,
         "spots": 1,
+        "hit": False,
     }
     assert (braggart.folder / "f.jsonl").read_text() == result.stdout
     assert result.stderr == ""

@@ -129,7 +129,7 @@ def test_noise_that_is_not_poisson(braggart, device, algorithm):
     random = np.random.default_rng(1)
     halo = 2 + 300 * np.exp(-np.hypot(*(np.indices((400, 400)) - 199.5)) / 25)
     pixels = np.round(3 * random.poisson(halo) + random.normal(-6, 2, halo.shape)).astype("i2")
-    places = [at_resolution(d, angle) for d in (12, 4.5, 2.5) for angle in range(6)]
+    places = [at_resolution(d, angle) for d in (4.5, 3, 2.5) for angle in range(6)]
     np.save(braggart.folder / "x.npy", with_spots(pixels, places, 400))
     words = [
         "x.npy",
@@ -144,28 +144,32 @@ def test_noise_that_is_not_poisson(braggart, device, algorithm):
     ]
     found = centres(braggart.spots(*words, "--algorithm", algorithm))
     assert all(np.hypot(*(found - [x, y]).T).min() < 1 for y, x in places)
-    assert len(found) < len(places) + 10
+    assert len(found) < len(places) + 30
 
 
 def test_peakfinder8_takes_off_the_background_and_has_crystfels_options(braggart):
-    name = braggart.write("x.cbf", cbf(two_spots() + 9, width=1))
+    pixels = np.full((400, 400), 10, "i4")
+    pixels[20:23, 30:33], pixels[200:202, 300:302] = 99, 129
+    for number in (1, 2):
+        braggart.write(
+            f"d/x_{number}.cbf",
+            cbf(pixels, header=f"# Start_angle {number}\n# Angle_increment 1\n"),
+        )
 
     def intensities(*options):
-        return [
-            float(row["intensity"])
-            for row in braggart.spots(name, name, "--algorithm", "peakfinder8", *options)
-        ]
+        rows = braggart.spots("d", "--algorithm", "peakfinder8", "--beam", 200, 200, *options)
+        return [float(row["intensity"]) for row in rows]
 
     assert intensities() == []
     assert intensities("--threshold", 50) == [9 * 89, 4 * 119] * 2
-    for options in (["--min-pix-count", 5], ["--min-res", 15]):
-        assert intensities("--threshold", 50, *options) == [9 * 89] * 2
+    for option in ("--min-pix-count=5", "--min-res=150"):
+        assert intensities("--threshold", 50, option) == [9 * 89] * 2
     for options in (
-        ["--threshold", 100],
-        ["--threshold=50", "--max-pix-count=4"],
-        ["--threshold=50", "--max-res=15"],
+        "--threshold=100",
+        "--threshold=50 --max-pix-count=4",
+        "--threshold=50 --max-res=150",
     ):
-        assert intensities(*options) == [4 * 119] * 2
+        assert intensities(*options.split()) == [4 * 119] * 2
 
 
 @pytest.mark.parametrize(

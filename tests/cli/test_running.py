@@ -72,7 +72,7 @@ def test_full_disk_keeps_the_old_table_and_whole_lines(braggart):
         assert f"{name}: cannot write" in message
     assert (braggart.folder / "s.csv").read_bytes() == b"old"
     lines = (braggart.folder / "f.jsonl").read_text().splitlines()
-    assert [json.loads(line)["frame"] for line in lines] == list(range(8))
+    assert [json.loads(line)["frame"] for line in lines] == [0, 1]
     assert braggart.files() == ["d", "f.jsonl", "s.csv"]
 
 
