@@ -67,7 +67,7 @@ struct RingRule {
       return;
     }
     // CrystFEL's window is open at both ends, and so would lose a ring of equal values.
-    const double top = std::max(std::max(mean + min_snr * sigma, floor), 2.5);
+    const double top = std::max({mean + min_snr * sigma, floor, 2.5});
     ring.background = whole(std::ceil(top)) - 1;
     ring.threshold = whole(std::floor(top)) + 1;
     ring.low = std::min(whole(std::floor(mean - min_snr * sigma)) + 1, whole(std::floor(mean)));

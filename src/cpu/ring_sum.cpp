@@ -117,9 +117,10 @@ HWY_INLINE bool sum_vectors(const RingSumJob& job, const std::int32_t* pixels, i
   const RingView& table = job.table;
   const Slot slot = table.slots[index];
   const std::size_t first = static_cast<std::size_t>(index) * full_slot;
-  Vector
-      values[full_slot / lanes];  // NOLINT(*-avoid-c-arrays): a template would drop the alignment
-  hn::Mask<Ints> valid[full_slot / lanes];  // NOLINT(*-avoid-c-arrays)
+  // NOLINTBEGIN(*-avoid-c-arrays): a template would drop the alignment
+  Vector values[full_slot / lanes];
+  hn::Mask<Ints> valid[full_slot / lanes];
+  // NOLINTEND(*-avoid-c-arrays)
   __builtin_prefetch(table.offsets + first + 32 * full_slot);
   Vector least = hn::Set(ints, large);
   Vector greatest = hn::Set(ints, masked);

@@ -70,6 +70,26 @@ __device__ void fetch_tile(ImageView<const Pixel> part, Pixel* tile) {
   __pipeline_commit();
 }
 
+/// Adds the sums of the next `followers` lanes. The whole warp calls this.
+template <bool has_corrections, class Pixel>
+__device__ void merge_lanes(SlotSums<Pixel>& own, int followers) {
+#pragma unroll
+  for (int step = 1; step < lanes_merged; step *= 2) {
+    const auto merge = [&](auto& part) {
+      const auto other = from_above(part, step);
+      if (step <= followers) part += other;
+    };
+    merge(own.count);
+    merge(own.sum);
+    merge(own.squares);
+    if constexpr (has_corrections) {
+      merge(own.weight);
+      merge(own.corrected);
+      merge(own.corrected_squares);
+    }
+  }
+}
+
 template <class Pixel, bool has_corrections>
 __global__ void __launch_bounds__(threads, 2)
     sum_slots(ImageStack images, RingView table, const SlotGroup* groups, SlotReader<Pixel> reader,
@@ -117,18 +137,7 @@ __global__ void __launch_bounds__(threads, 2)
       extremes[static_cast<std::size_t>(frame) * table.slot_count + index] = reader.extremes(state);
 
     SlotSums<Pixel>& own = state.sums;
-#pragma unroll
-    for (int step = 1; step < lanes_merged; step *= 2) {
-      const auto merge = [&](auto&... parts) {
-        const auto add = [&](auto& own_part) {
-          const auto other = from_above(own_part, step);
-          if (step <= followers) own_part += other;
-        };
-        (add(parts), ...);
-      };
-      merge(own.count, own.sum, own.squares);
-      if constexpr (has_corrections) merge(own.weight, own.corrected, own.corrected_squares);
-    }
+    merge_lanes<has_corrections>(own, followers);
     if (has_slot && place == 0)
       own.template add_to<AtomicUpdate>(sums[frame * table.rings + slot.ring]);
   }

@@ -25,7 +25,7 @@ Sensor sensor_of(const Node& detector) {
 std::vector<double> wavelengths_of(const Groups& groups) {
   for (const Node& group : {groups.instrument, groups.sample}) {
     const Node beam = child(group, "beam", "NXbeam");
-    const std::vector<double> stated = values(beam.at("incident_wavelength"), Quantity::wavelength);
+    std::vector<double> stated = values(beam.at("incident_wavelength"), Quantity::wavelength);
     const std::vector<double> weights =
         beam.first_of({"incident_wavelength_weights", "incident_wavelength_weight"}).numbers();
     // With weights they are a spectrum, and not one for each frame.

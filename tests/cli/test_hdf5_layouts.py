@@ -270,7 +270,7 @@ def test_chunk_of_the_wrong_size_does_not_reach_hdf5(braggart):
     with h5py.File(braggart.folder / "x.h5", "w") as file:
         data = packed(file, "data", frames(2), (1, 20, 60))
         data.id.write_direct_chunk((1, 20, 0), bitshuffle_lz4(np.zeros(8, "u2")))
-    assert "should hold 2400" in errors(braggart.records("x.h5", status=3))[2]
+    assert "cannot read the frame" in errors(braggart.records("x.h5", status=3))[2]
 
 
 def test_chunk_that_skipped_its_filter(braggart):

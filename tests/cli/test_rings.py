@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from pytest import approx
 
 GRID = {"grid_strong": "0003", "grid_medium": "0014", "grid_weak": "0015", "grid_blank": "0016"}
-ICE = "--wavelength 1.551 --distance 120.56 --beam 691.39 854.27 --pixel-size 0.172 --trusted-range 0 1048575"
+ICE = "--wavelength 1.551 --distance 120.56 --beam 691.39 854.27 --pixel-size 0.172"
 GEOMETRY = ["--wavelength", 1, "--distance", 60, "--beam", 200, 200, "--pixel-size", 0.2]
 
 
@@ -20,7 +20,7 @@ def grid(data, name):
 
 
 def ice(data):
-    return [data / "images/cbf/ice_rings.cbf", *ICE.split()]
+    return [data / "images/cbf/ice_rings.cbf", *ICE.split(), "--trusted-range", 0, 1048575]
 
 
 def reference(data, name):

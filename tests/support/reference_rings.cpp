@@ -262,10 +262,9 @@ Marked mark_by_rings(const Pixels& pixels, const Detector& detector, const Setti
     if (map.values[i] < 0 || !is_measured(value, detector)) continue;
     const double threshold = rings[map.values[i]].threshold;
     ++(is_valid(value, detector) ? marked.counts.valid : marked.counts.saturated);
-    marked.strong.values[i] = (is_valid(value, detector) ? static_cast<double>(value) > threshold
-                                                         : std::isfinite(threshold))
-                                  ? 1
-                                  : 0;
+    const bool is_strong = is_valid(value, detector) ? static_cast<double>(value) > threshold
+                                                     : std::isfinite(threshold);
+    marked.strong.values[i] = is_strong ? 1 : 0;
     marked.counts.strong += marked.strong.values[i];
   }
   return marked;
