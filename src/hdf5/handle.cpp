@@ -4,10 +4,21 @@
 #include "core/text.hpp"
 
 namespace braggart::hdf5 {
+namespace {
 
-void prepare_thread() {
-  [[maybe_unused]] thread_local const herr_t once = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-}
+// HDF5 1.10 does not free the errors that a thread leaves behind, and then cannot shut down.
+struct ErrorStack {
+  ErrorStack() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
+  ErrorStack(const ErrorStack&) = delete;
+  ErrorStack(ErrorStack&&) = delete;
+  ErrorStack& operator=(const ErrorStack&) = delete;
+  ErrorStack& operator=(ErrorStack&&) = delete;
+  ~ErrorStack() { H5Eclear2(H5E_DEFAULT); }
+};
+
+}  // namespace
+
+void prepare_thread() { thread_local const ErrorStack stack; }
 
 void report(const std::exception& error) {
   // NOLINTNEXTLINE(*-vararg)
