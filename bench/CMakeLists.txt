@@ -1,9 +1,11 @@
 pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
-add_executable(braggart_bench frames.cpp limits.cpp main.cpp pipeline.cpp stages.cpp ../tests/support/frames.cpp)
+add_executable(braggart_bench frames.cpp hits.cpp limits.cpp main.cpp pipeline.cpp stages.cpp
+  ../tests/support/frames.cpp ../tests/support/hits.cpp)
 target_include_directories(braggart_bench PRIVATE ../tests)
 target_link_libraries(braggart_bench PRIVATE braggart_internals CLI11::CLI11 PkgConfig::LZ4)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 if(BRAGGART_HAS_CUDA)
-  target_sources(braggart_bench PRIVATE gpu_limits.cu)
+  target_sources(braggart_bench PRIVATE gpu_hits.cpp gpu_limits.cu)
+  target_link_libraries(braggart_bench PRIVATE CUDA::cudart_static)
   target_compile_definitions(braggart_bench PRIVATE BRAGGART_HAS_CUDA)
 endif()

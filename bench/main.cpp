@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "frames.hpp"
+#include "hits.hpp"
 #include "limits.hpp"
 #include "pipeline.hpp"
 #include "pipeline/devices.hpp"
@@ -25,6 +26,7 @@ struct Options {
                                       "peakfinder8"};
   bool chunks = false;
   bool pipeline = false;
+  bool hits = false;
 };
 
 Sample sample_named(const std::string& name, const std::filesystem::path& images) {
@@ -57,6 +59,10 @@ Machine measure_limits(Engine& engine, bool is_gpu) {
 }
 
 void run(const Options& options) {
+  if (options.hits) {
+    time_hits(std::filesystem::path(options.data) / "hits", options.execution);
+    return;
+  }
   const std::filesystem::path images = std::filesystem::path(options.data) / "images";
   if (!options.folder.empty()) {
     const Sample sample = sample_named(options.frames.at(0), images);
@@ -106,6 +112,7 @@ int main(int argc, char** argv) try {
   program.add_option("--algorithms", options.algorithms, "Which to time")
       ->check(CLI::IsMember(options.algorithms));
   program.add_flag("--pipeline", options.pipeline, "Time all stages together, on a GPU");
+  program.add_flag("--hits", options.hits, "Time the clustering of hits instead");
   program.add_option("--frames", options.frames, "Which frames")->check(CLI::IsMember(all));
   program.add_option("--write", options.folder, "Write the first of the frames here, as CBF files");
   program.add_option("--stills", options.stills, "How many copies to write");

@@ -318,10 +318,12 @@ def main() -> None:
         "gpu-pipeline",
         "gpu-hdf5",
         "gpu-cbf",
+        "gpu-hits",
         "cpu-stages",
         "cpu-hdf5",
         "cpu-cbf",
         "cpu-rings",
+        "cpu-hits",
     ]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -347,6 +349,10 @@ def main() -> None:
         if "gpu-pipeline" in chosen:
             options = ["--device", "cuda:0", "--pipeline", "--frames", "E16", "T16", "H16"]
             subprocess.run([*bench.stages, *options], check=True)
+        if "gpu-hits" in chosen:
+            subprocess.run([*bench.stages, "--hits", "--device", "cuda:0"], check=True)
+        if "cpu-hits" in chosen:
+            subprocess.run([*bench.stages, "--hits", "--threads", "1"], check=True)
         if any(part.endswith("hdf5") for part in chosen):
             eiger = EigerBench(bench)
             if "gpu-hdf5" in chosen:

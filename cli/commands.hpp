@@ -15,6 +15,7 @@ struct Command {
 };
 
 Command add_find(CLI::App& program);
+Command add_cluster(CLI::App& program);
 Command add_info(CLI::App& program);
 Command add_simulate(CLI::App& program);
 

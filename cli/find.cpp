@@ -1,32 +1,16 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <atomic>
-#include <csignal>
-#include <filesystem>
 #include <iostream>
 
-#include "braggart/error.hpp"
 #include "commands.hpp"
+#include "files.hpp"
 #include "find_options.hpp"
 #include "report.hpp"
 #include "terminal.hpp"
 
 namespace braggart::cli {
 namespace {
-
-namespace fs = std::filesystem;
-
-std::atomic<bool> interrupted = false;  // NOLINT(*-non-const-global-variables): for the handler
-
-/// The first Ctrl-C stops the run in good order; a second ends the program.
-const std::atomic<bool>* catch_interrupts() {
-  struct sigaction action{};
-  action.sa_handler = [](int /*signal*/) { interrupted = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-  return &interrupted;
-}
 
 struct JsonPrinter final : Sink {
   [[nodiscard]] Needs needs() const override {
@@ -50,28 +34,11 @@ std::vector<std::string> files_written(const FindOptions& options) {
   return files;
 }
 
-void check_outputs(const FindOptions& options) {
-  std::vector<fs::path> taken;
-  for (const std::string& output : files_written(options)) {
-    std::error_code absent;
-    const auto is_output = [&](const std::string& input) {
-      return fs::equivalent(output, input, absent) ||
-             fs::equivalent(output, input.substr(0, input.rfind("::")), absent);
-    };
-    if (fs::exists(output, absent) && (is_output(options.mask) || is_output(options.geometry) ||
-                                       std::ranges::any_of(options.inputs, is_output))) {
-      throw SettingError(fmt::format("{} is an input, and cannot be an output too", output));
-    }
-    const fs::path path = fs::weakly_canonical(fs::absolute(output), absent);
-    if (std::ranges::count(taken, path) > 0)
-      throw SettingError(fmt::format("{} is named as an output twice", output));
-    taken.push_back(path);
-  }
-}
-
 Status run(FindOptions& options) {
   validate(options.settings);
-  check_outputs(options);
+  std::vector<std::string> inputs = options.inputs;
+  inputs.insert(inputs.end(), {options.mask, options.geometry});
+  check_outputs(files_written(options), inputs);
   options.execution.time_gpu_stages = options.timings;
   options.execution.stop = catch_interrupts();
   std::vector<std::unique_ptr<Sink>> writers;

@@ -1,104 +1,11 @@
 #include "find_options.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
-#include <functional>
-#include <optional>
-#include <sstream>
 
-#include "braggart/error.hpp"
+#include "option_group.hpp"
 
 namespace braggart::cli {
 namespace {
-
-/// Nothing unless the word is numbers, with commas or spaces between them.
-std::optional<std::vector<double>> numbers_in(std::string word) {
-  std::ranges::replace(word, ',', ' ');
-  std::istringstream text(word + ' ');
-  std::vector<double> numbers;
-  for (double number = 0; !(text >> std::ws).eof(); numbers.push_back(number)) {
-    if (!(text >> number) || text.peek() != ' ') return std::nullopt;
-  }
-  return numbers;
-}
-
-/// Adds options under one heading of the help.
-class Group {
- public:
-  Group(CLI::App& parser, std::string heading) : parser_(parser), heading_(std::move(heading)) {}
-
-  template <class Value>
-  CLI::Option* value(const std::string& name, const std::string& placeholder, Value& target,
-                     const std::string& help) {
-    return dress(parser_.add_option(name, target, help), placeholder);
-  }
-
-  template <class Value, class Function>
-  CLI::Option* call(const std::string& name, const std::string& placeholder,
-                    const std::string& help, const Function& function) {
-    return dress(parser_.add_option_function<Value>(name, function, help), placeholder);
-  }
-
-  /// Two numbers, with a space or a comma between them.
-  void pair(const std::string& name, const std::string& placeholder, const std::string& help,
-            const std::function<void(double, double)>& function) {
-    const auto both = [function](const std::array<double, 2>& values) {
-      function(values[0], values[1]);
-    };
-    call<std::array<double, 2>>(name, placeholder, help, both)->delimiter(',');
-  }
-
-  /// A list of numbers each time the option is given. See join_lists().
-  void lists(const std::string& name, const std::string& placeholder, const std::string& help,
-             const std::function<void(const std::vector<double>&)>& function) {
-    const auto each = [name, function](const std::vector<std::string>& words) {
-      for (const std::string& word : words) {
-        const std::optional<std::vector<double>> numbers = numbers_in(word);
-        if (!numbers) throw SettingError(fmt::format("{} takes numbers, not '{}'", name, word));
-        function(*numbers);
-      }
-    };
-    call<std::vector<std::string>>(name, placeholder, help, each)->allow_extra_args(false);
-  }
-
-  /// A flag that gives `target` this value.
-  void flag(const std::string& name, bool& target, const std::string& help, bool value = true) {
-    parser_.add_flag_callback(name, [&target, value] { target = value; }, help)->group(heading_);
-  }
-
- private:
-  CLI::Option* dress(CLI::Option* option, const std::string& placeholder) {
-    return option->option_text(placeholder)->group(heading_);
-  }
-
-  CLI::App& parser_;
-  std::string heading_;
-};
-
-/// `usage` says what the text should have been like.
-template <class Int>
-Int to_count(std::string_view text, std::string_view usage) {
-  Int number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end() || number < 0) {
-    throw SettingError(fmt::format("{}, and '{}' does not fit that", usage, text));
-  }
-  return number;
-}
-
-/// "A:B", either of which may be left out, or a single number.
-void parse_images(std::string_view text, SourceOptions& source) {
-  const auto read = [](std::string_view part, std::int64_t& number) {
-    if (!part.empty()) number = to_count<std::int64_t>(part, "--images is like 1:100");
-  };
-  const std::size_t colon = text.find_first_of(":,");
-  read(text.substr(0, colon), source.first_image);
-  read(text.substr(colon + 1), source.last_image);
-}
 
 /// One radius, or two in the order of DIALS. Some versions of CLI11 add an empty second word.
 Radius parse_kernel(const std::vector<std::string>& words) {
@@ -141,7 +48,10 @@ void add_input_and_output(Group group, FindOptions& options) {
   group.flag("--json", options.json, "Per-frame records on standard output");
   group.flag("--timings", options.timings, "The time in each stage, on standard error");
   group.call<std::string>("--images", "A:B", "Only these image numbers, both included",
-                          [&](const std::string& text) { parse_images(text, options.source); });
+                          [&](const std::string& text) {
+                            read_range(text, options.source.first_image, options.source.last_image,
+                                       "--images is like 1:100");
+                          });
   group.flag("--verify", options.source.verify, "Check each CBF's Content-MD5");
   group.value("--channel", "NAME", options.source.channel,
               "Of a detector with several; a name or a number (1)");
@@ -261,14 +171,6 @@ void add_geometry(Group group, FindOptions& options) {
                      [&](double size) { geometry.pixel_size = Vec2{.x = size, .y = size}; });
 }
 
-void add_execution(Group group, Execution& execution) {
-  group.value("--device", "NAME", execution.device,
-              "auto (default), cpu, cpu:avx2, cuda or cuda:0,1");
-  group.value("--threads", "N", execution.threads,
-              "Threads that read and process frames (all cores)");
-  group.value("--batch", "N", execution.batch, "Frames that a GPU takes at once (by their size)");
-}
-
 }  // namespace
 
 std::vector<std::string> join_lists(std::span<char* const> words) {
@@ -298,7 +200,8 @@ void add_options(CLI::App& parser, FindOptions& options) {
   add_spots({parser, "Spots"}, options.settings);
   add_masks({parser, "Masks"}, options);
   add_geometry({parser, "Geometry, in place of the file's"}, options);
-  add_execution({parser, "Running"}, options.execution);
+  add_execution({parser, "Running"}, options.execution,
+                "Frames that a GPU takes at once (by their size)");
 }
 
 }  // namespace braggart::cli

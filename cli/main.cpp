@@ -13,11 +13,14 @@ namespace braggart::cli {
 namespace {
 
 Status run(int argc, char** argv) {
-  CLI::App program("Finds Bragg spots in X-ray detector frames, on GPUs and CPUs.", "braggart");
+  CLI::App program(
+      "Finds Bragg spots in X-ray detector frames and clusters hits, on GPUs and CPUs.",
+      "braggart");
   program.set_version_flag("--version", "braggart " + std::string(version()));
   program.require_subcommand(0, 1);
   program.get_formatter()->column_width(32);
-  const auto commands = {add_find(program), add_info(program), add_simulate(program)};
+  const auto commands = {add_find(program), add_cluster(program), add_info(program),
+                         add_simulate(program)};
   try {
     std::vector<std::string> words = join_lists(std::span(argv, argc).subspan(1));
     std::ranges::reverse(words);  // as CLI11 wants them
@@ -31,7 +34,7 @@ Status run(int argc, char** argv) {
   for (const Command& command : commands) {
     if (command.parser->parsed()) return command.run();
   }
-  throw SettingError("name a subcommand: find, info or simulate; see --help");
+  throw SettingError("name a subcommand: find, cluster, info or simulate; see --help");
 }
 
 Status run_and_report(int argc, char** argv) {

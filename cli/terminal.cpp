@@ -26,37 +26,38 @@ void complain(std::string_view message) {
   to_standard_error(fmt::format("braggart: {}\n", message));
 }
 
-Console::Console(std::size_t frames, bool show_progress)
-    : frames_(frames), show_progress_(show_progress && isatty(STDERR_FILENO) != 0) {}
+ProgressBar::ProgressBar(bool is_wanted) : is_shown_(is_wanted && isatty(STDERR_FILENO) != 0) {}
 
-void Console::on_frame(const FrameRecord& record) {
-  if (!record.error.empty()) {
-    erase_bar();
-    complain(fmt::format("{}: frame {} (image {}): {}", record.name.file, record.frame,
-                         record.name.image, record.error));
-  }
-  if (show_progress_ && Clock::now() >= next_drawing_) draw_bar(record.frame + 1);
-}
-
-void Console::on_warning(const std::string& message) {
-  erase_bar();
-  complain("warning: " + message);
-}
-
-void Console::draw_bar(std::size_t done) {
+void ProgressBar::draw(double share, std::size_t done, std::string_view text) {
   constexpr std::size_t width = 24;
-  const double rate =
-      static_cast<double>(done) / std::chrono::duration<double>(Clock::now() - start_).count();
-  to_standard_error(fmt::format("\r[{:<{}}] {}/{} frames, {:.0f} a second, {:.0f} s left\x1B[K",
-                                std::string(width * done / frames_, '#'), width, done, frames_,
-                                rate, static_cast<double>(frames_ - done) / rate));
-  bar_is_drawn_ = true;
+  const double seconds = std::chrono::duration<double>(Clock::now() - start_).count();
+  to_standard_error(fmt::format("\r[{:<{}}] {}, {:.0f} a second, {:.0f} s left\x1B[K",
+                                std::string(static_cast<std::size_t>(width * share), '#'), width,
+                                text, static_cast<double>(done) / seconds,
+                                seconds * (1 - share) / share));
+  is_drawn_ = true;
   next_drawing_ = Clock::now() + std::chrono::milliseconds(100);
 }
 
-void Console::erase_bar() {
-  if (bar_is_drawn_) to_standard_error("\r\x1B[K");
-  bar_is_drawn_ = false;
+void ProgressBar::erase() {
+  if (is_drawn_) to_standard_error("\r\x1B[K");
+  is_drawn_ = false;
+}
+
+void Console::on_frame(const FrameRecord& record) {
+  if (!record.error.empty()) {
+    bar_.erase();
+    complain(fmt::format("{}: frame {} (image {}): {}", record.name.file, record.frame,
+                         record.name.image, record.error));
+  }
+  if (const std::size_t done = record.frame + 1; bar_.is_due())
+    bar_.draw(static_cast<double>(done) / static_cast<double>(frames_), done,
+              fmt::format("{}/{} frames", done, frames_));
+}
+
+void Console::on_warning(const std::string& message) {
+  bar_.erase();
+  complain("warning: " + message);
 }
 
 }  // namespace braggart::cli

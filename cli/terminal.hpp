@@ -15,29 +15,41 @@ void print(std::string_view text);
 /// A line on standard error.
 void complain(std::string_view message);
 
-/// Reports damaged frames and warnings, and shows a progress bar if standard error is a terminal.
-class Console final : public Sink {
+/// On standard error, if that is a terminal.
+class ProgressBar {
  public:
-  Console(std::size_t frames, bool show_progress);
-  Console(const Console&) = delete;
-  Console& operator=(const Console&) = delete;
-  ~Console() override { erase_bar(); }
+  explicit ProgressBar(bool is_wanted = true);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() { erase(); }
 
-  void on_frame(const FrameRecord& record) override;
-  void on_warning(const std::string& message) override;
-  void finish() override { erase_bar(); }
+  [[nodiscard]] bool is_due() const { return is_shown_ && Clock::now() >= next_drawing_; }
+
+  /// `done` things are this share of all, and `text` says so.
+  void draw(double share, std::size_t done, std::string_view text);
+  void erase();
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  void draw_bar(std::size_t done);
-  void erase_bar();
-
-  std::size_t frames_;
-  bool show_progress_;
-  bool bar_is_drawn_ = false;
+  bool is_shown_;
+  bool is_drawn_ = false;
   Clock::time_point start_ = Clock::now();
   Clock::time_point next_drawing_ = start_;
+};
+
+/// Reports damaged frames, warnings and progress.
+class Console final : public Sink {
+ public:
+  Console(std::size_t frames, bool show_progress) : frames_(frames), bar_(show_progress) {}
+
+  void on_frame(const FrameRecord& record) override;
+  void on_warning(const std::string& message) override;
+  void finish() override { bar_.erase(); }
+
+ private:
+  std::size_t frames_;
+  ProgressBar bar_;
 };
 
 }  // namespace braggart::cli

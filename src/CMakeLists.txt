@@ -13,24 +13,26 @@ endfunction()
 
 add_part(core
   SOURCES attenuation.cpp bitmap.cpp bitshuffle.cpp byte_offset.cpp calibration.cpp cbf.cpp
-          descriptor.cpp detector.cpp dispersion.cpp engine.cpp frame.cpp ice.cpp image.cpp
+          descriptor.cpp detector.cpp dispersion.cpp engine.cpp frame.cpp hit_settings.cpp ice.cpp image.cpp
           layout.cpp mask_shapes.cpp parallel.cpp plan.cpp ring_maps.cpp ring_table.cpp
           scattering.cpp settings.cpp spot.cpp spot_figures.cpp static_mask.cpp text.cpp
   USES ${MD_LIBRARY} resolv Threads::Threads)
 
 add_part(cpu
-  SOURCES bitshuffle.cpp byte_offset.cpp decode.cpp engine.cpp judge.cpp label.cpp lz4.cpp
+  SOURCES bitshuffle.cpp byte_offset.cpp decode.cpp engine.cpp hit_clusterer.cpp hit_engine.cpp
+          hit_link.cpp hit_order.cpp judge.cpp label.cpp lz4.cpp
           ring_sum.cpp rings.cpp runs.cpp screen.cpp simd.cpp threshold.cpp unshuffle.cpp
-  USES braggart_core hwy::hwy)
+  USES braggart_core hwy::hwy Threads::Threads)
 # Only the instruction sets that cpu/simd.hpp names.
 target_compile_definitions(braggart_cpu PRIVATE HWY_COMPILE_ALL_ATTAINABLE
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 
 if(BRAGGART_HAS_CUDA)
   add_part(cuda
-    SOURCES bitshuffle.cu byte_offset.cu decode.cpp engine.cpp gpus.cpp judge.cu label.cu
+    SOURCES bitshuffle.cu byte_offset.cu decode.cpp engine.cpp gpus.cpp hit_arrays.cpp
+            hit_clusterer.cpp hit_engine.cu hit_label.cu hit_measure.cu judge.cu label.cu
             ring_results.cu ring_sum.cu ring_table.cpp ring_threshold.cu runtime.cpp screen.cu
-            threshold.cu values.cu
+            threshold.cu timepix.cu values.cu
     USES braggart_core CUDA::cudart_static)
   string(REGEX MATCHALL "[0-9]+" architectures "${CMAKE_CUDA_ARCHITECTURES}")
   list(SORT architectures COMPARE NATURAL)
@@ -49,7 +51,8 @@ target_link_libraries(braggart_hdf5 PUBLIC PkgConfig::HDF5)
 add_part(read
   SOURCES any_file.cpp calibration.cpp cbf.cpp cbf_mini_header.cpp cbf_section.cpp cbf_tables.cpp
           cif.cpp cif_parser.cpp elements.cpp expt.cpp expt_list.cpp file_list.cpp hdf5_filters.cpp
-          hdf5_planes.cpp hdf5_reader.cpp hdf5_virtual.cpp input_file.cpp mask.cpp nexus.cpp npy.cpp
+          hdf5_planes.cpp hdf5_reader.cpp hdf5_virtual.cpp hdf5_hits.cpp hit_columns.cpp
+          hit_files.cpp hit_tables.cpp packets.cpp text_hits.cpp text_table.cpp timepix_tables.cpp input_file.cpp mask.cpp nexus.cpp npy.cpp
           nxmx.cpp nxmx_frames.cpp nxmx_geometry.cpp nxmx_header.cpp poni.cpp smv.cpp source.cpp
           tiff.cpp
   USES braggart_core braggart_cpu braggart_hdf5 ZLIB::ZLIB BZip2::BZip2 PkgConfig::ZSTD
@@ -59,7 +62,7 @@ set_source_files_properties(read/cif_parser.cpp PROPERTIES COMPILE_OPTIONS -std=
 
 add_part(write
   SOURCES cbf.cpp crystfel_geometry.cpp cxi.cpp cxi_frames.cpp frame_columns.cpp frame_json.cpp
-          hdf5_output.cpp hot_mask.cpp ordered_jobs.cpp output_file.cpp profile_csv.cpp refl.cpp
+          hdf5_output.cpp hit_labels.cpp hit_tables.cpp hot_mask.cpp ordered_jobs.cpp output_file.cpp profile_csv.cpp refl.cpp
           refl_columns.cpp results_h5.cpp settings_json.cpp spot_csv.cpp spot_xds.cpp writers.cpp
   USES braggart_core braggart_cpu braggart_hdf5 nlohmann_json::nlohmann_json PkgConfig::DEFLATE
        Threads::Threads)
@@ -75,8 +78,8 @@ add_part(simulate
   USES braggart_core braggart_write)
 
 add_part(pipeline
-  SOURCES collector.cpp devices.cpp find.cpp frame_queue.cpp system.cpp worker.cpp
-  USES braggart_core braggart_cpu braggart_cuda braggart_analysis Threads::Threads)
+  SOURCES cluster_run.cpp clusterer.cpp timepix_clock.cpp collector.cpp devices.cpp find.cpp frame_queue.cpp system.cpp worker.cpp
+  USES braggart_core braggart_cpu braggart_cuda braggart_analysis braggart_read Threads::Threads)
 target_compile_definitions(braggart_pipeline PRIVATE BRAGGART_VERSION="${PROJECT_VERSION}")
 
 set(parts pipeline simulate analysis write read hdf5 cuda cpu core)

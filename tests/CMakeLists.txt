@@ -1,5 +1,5 @@
 pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
-add_library(braggart_reference STATIC support/frames.cpp support/reference.cpp
+add_library(braggart_reference STATIC support/frames.cpp support/hits.cpp support/reference.cpp
   support/reference_chunk.cpp support/reference_rings.cpp)
 target_include_directories(braggart_reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(braggart_reference PUBLIC braggart_internals PkgConfig::LZ4)
@@ -7,7 +7,7 @@ target_link_libraries(braggart_reference PUBLIC braggart_internals PkgConfig::LZ
 add_executable(braggart_reference_threshold peers/reference_threshold.cpp)
 target_link_libraries(braggart_reference_threshold PRIVATE braggart_reference)
 
-foreach(target cbf chunk)
+foreach(target cbf chunk hits)
   add_library(braggart_fuzz_${target}_entry OBJECT fuzz/${target}.cpp)
   target_link_libraries(braggart_fuzz_${target}_entry PUBLIC braggart_reference)
   if(BRAGGART_FUZZ)
@@ -20,7 +20,8 @@ endforeach()
 find_package(GTest REQUIRED)
 add_executable(braggart_tests
   support/backends.cpp support/runs.cpp
-  bitshuffle_test.cpp byte_offset_test.cpp chunk_file_test.cpp geometry_test.cpp label_test.cpp
+  bitshuffle_test.cpp byte_offset_test.cpp chunk_file_test.cpp geometry_test.cpp hits_test.cpp
+  real_hits_test.cpp label_test.cpp
   pipeline_test.cpp real_data_test.cpp rings_test.cpp threshold_test.cpp)
 target_link_libraries(braggart_tests PRIVATE braggart_reference GTest::gtest_main nlohmann_json::nlohmann_json ${MD_LIBRARY})
 target_compile_definitions(braggart_tests PRIVATE BRAGGART_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
@@ -31,7 +32,7 @@ if(BRAGGART_SANITIZE)
   # These take minutes under ASan. The other suites still cover the narrow instruction sets.
   set(left_out -On/RealData.*/scalar:On/RealData.*/sse4)
 endif()
-foreach(suite RealData Bitshuffle ByteOffset Threshold Label Rings Pipeline)
+foreach(suite RealData Bitshuffle ByteOffset Threshold Label Rings Pipeline Clusters RealHits)
   add_test(NAME ${suite} COMMAND braggart_tests --gtest_filter=On/${suite}.*${left_out} --gtest_brief=1)
   list(APPEND suites On/${suite}.*)
 endforeach()

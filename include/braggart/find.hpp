@@ -1,27 +1,16 @@
 /// The whole job: frames in, spots out.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <span>
 #include <string>
 
+#include "braggart/execution.hpp"
 #include "braggart/settings.hpp"
 #include "braggart/sink.hpp"
 #include "braggart/source.hpp"
 
 namespace braggart {
-
-/// Where and how a run is carried out. None of this changes its results.
-struct Execution {
-  /// "auto", "cpu", "cpu:avx2" (see simd_targets()), "cuda" for every GPU, or "cuda:0,1".
-  std::string device = "auto";
-  int threads = 0;               ///< 0 takes the cores that the process may use.
-  int batch = 0;                 ///< Most frames that a GPU takes at once; 0 chooses by their size.
-  bool time_gpu_stages = false;  ///< For Summary::times. It slows a GPU by a few per cent.
-  /// Once this is true, the frames in hand are finished and no more are read.
-  const std::atomic<bool>* stop = nullptr;
-};
 
 /// Seconds spent in each stage, summed over threads and GPU streams.
 struct StageTimes {

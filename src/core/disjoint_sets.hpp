@@ -22,11 +22,15 @@ class DisjointSets {
     return member;
   }
 
-  void join(std::uint32_t a, std::uint32_t b) {
+  /// Returns the root of both.
+  std::uint32_t join(std::uint32_t a, std::uint32_t b) {
     a = root(a);
     b = root(b);
-    parents_[std::max(a, b)] = std::min(a, b);
+    return parents_[std::max(a, b)] = std::min(a, b);
   }
+
+  /// A member of the same set, smaller unless this is the root.
+  [[nodiscard]] std::uint32_t parent(std::uint32_t member) const { return parents_[member]; }
 
  private:
   std::vector<std::uint32_t> parents_;

@@ -26,6 +26,14 @@ inline void check_range(std::string_view name, std::optional<double> value, doub
   fail<SettingError>("{} must be from {} to {}, not {}", name, low, high, *value);
 }
 
+/// Calls a function whose messages leave the name of the file to their caller.
+template <class Function>
+auto naming_file(const std::string& name, const Function& function) try {
+  return function();
+} catch (const Error& error) {
+  fail("{}: {}", name, error.what());
+}
+
 /// Why the last system call failed.
 inline std::string system_cause() { return std::generic_category().message(errno); }
 

@@ -1,6 +1,7 @@
 /// Sharing a loop among the cores.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <future>
@@ -24,5 +25,18 @@ void in_parallel(std::size_t count, int threads, const Function& function) {
   serve(0);
   for (std::future<void>& helper : helpers) helper.get();
 }
+
+/// Calls `function(begin, end)` for parts of the indices below `count`, of `part` each.
+template <class Function>
+void in_parts(std::size_t count, std::size_t part, int threads, const Function& function) {
+  const std::size_t parts = (count + part - 1) / part;
+  in_parallel(parts, static_cast<int>(std::min<std::size_t>(parts, threads)),
+              [&](std::size_t index, int /*thread*/) {
+                function(index * part, std::min(count, (index + 1) * part));
+              });
+}
+
+/// Bytes that are worth a thread to copy.
+inline constexpr std::size_t copy_part = std::size_t{2} << 20;
 
 }  // namespace braggart

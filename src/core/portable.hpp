@@ -7,6 +7,9 @@
 #define BRAGGART_HOST_DEVICE
 #endif
 
+/// For what must be inlined, so that the parts of its result that go unused cost nothing.
+#define BRAGGART_INLINE BRAGGART_HOST_DEVICE __attribute__((always_inline)) inline
+
 namespace braggart {
 
 /// How many steps cover `count`.

@@ -10,7 +10,15 @@ GpuSupport find_gpus() {
 }
 
 std::unique_ptr<Engine> make_engine(int /*gpu*/, bool /*time_stages*/) {
-  fail("{}", find_gpus().problem);
+  fail<DeviceError>("{}", find_gpus().problem);
+}
+
+std::unique_ptr<HitEngine> make_hit_engine(const timepix::Decoding& /*decoding*/, int /*gpu*/) {
+  fail<DeviceError>("{}", find_gpus().problem);
+}
+
+std::unique_ptr<DeviceClusterer> make_clusterer(std::optional<int> /*gpu*/) {
+  fail<DeviceError>("{}", find_gpus().problem);
 }
 
 }  // namespace braggart::gpu

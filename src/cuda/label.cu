@@ -9,6 +9,7 @@
 #include <cuda/std/functional>
 
 #include "cuda/atomic.cuh"
+#include "cuda/disjoint_sets.cuh"
 #include "cuda/label.hpp"
 #include "cuda/scan.cuh"
 #include "cuda/warp.cuh"
@@ -70,24 +71,6 @@ __global__ void list_runs(BitmapView strong, LabelTables tables) {
     }
     next = __shfl_sync(all_lanes, through, warp_size - 1);
   }
-}
-
-/// Halves the path on the way. Any ancestor is a good parent, so racing stores do no harm.
-__device__ std::uint32_t root_of(std::uint32_t* parents, std::uint32_t run) {
-  while (true) {
-    const std::uint32_t parent = Atomic<std::uint32_t>(parents[run]).load(relaxed);
-    const std::uint32_t grandparent = Atomic<std::uint32_t>(parents[parent]).load(relaxed);
-    if (parent == grandparent) return parent;
-    Atomic<std::uint32_t>(parents[run]).store(grandparent, relaxed);
-    run = grandparent;
-  }
-}
-
-__device__ void join(std::uint32_t* parents, std::uint32_t a, std::uint32_t b) {
-  do {
-    a = root_of(parents, a);
-    b = root_of(parents, b);
-  } while (a != b && atomicCAS(&parents[max(a, b)], max(a, b), min(a, b)) != max(a, b));
 }
 
 /// A thread a run, which joins the runs that it touches in the row above.
@@ -180,11 +163,6 @@ __global__ void export_results(Batch batch, LabelTables tables, Run* runs, Compo
   }
   if (runs != nullptr) copy_by_words(runs, tables.runs, tables.run_count());
   copy_by_words(components, tables.components, tables.component_count());
-}
-
-/// For loops over a count that only the device knows.
-unsigned blocks_for_up_to(std::uint32_t threads) {
-  return std::min(blocks_for_threads(static_cast<int>(threads)), 2048U);
 }
 
 }  // namespace

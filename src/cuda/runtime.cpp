@@ -46,6 +46,20 @@ void check(cudaError_t status) {
   fail<DeviceError>("CUDA failed: {}", cudaGetErrorString(status));
 }
 
+int current_gpu() {
+  int gpu = 0;
+  check(cudaGetDevice(&gpu));
+  return gpu;
+}
+
+CurrentGpu::CurrentGpu(int gpu) : gpu_(gpu) {
+  if (gpu_ != before_) check(cudaSetDevice(gpu_));
+}
+
+CurrentGpu::~CurrentGpu() {
+  if (gpu_ != before_) cudaSetDevice(before_);
+}
+
 Stream make_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));

@@ -23,6 +23,21 @@ struct Destroy {
 using Stream = std::unique_ptr<std::remove_pointer_t<cudaStream_t>, Destroy<cudaStreamDestroy>>;
 using Event = std::unique_ptr<std::remove_pointer_t<cudaEvent_t>, Destroy<cudaEventDestroy>>;
 
+int current_gpu();
+
+/// Makes a GPU this thread's while it lasts, and then restores the caller's.
+class CurrentGpu {
+ public:
+  explicit CurrentGpu(int gpu);
+  CurrentGpu(const CurrentGpu&) = delete;
+  CurrentGpu& operator=(const CurrentGpu&) = delete;
+  ~CurrentGpu();
+
+ private:
+  int gpu_;
+  int before_ = current_gpu();
+};
+
 Stream make_stream();
 
 /// A thread that waits for this event sleeps, and leaves its core to those that read files.

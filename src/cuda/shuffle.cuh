@@ -17,4 +17,10 @@ __device__ Value from_above(Value value, int step) {
   return value;
 }
 
+/// Leaves the merger of all parts in every lane.
+template <class Part>
+__device__ void merge_over_warp(Part& part) {
+  for (int step = warp_size / 2; step > 0; step /= 2) part.merge(from_above(part, step));
+}
+
 }  // namespace braggart::gpu

@@ -1,6 +1,7 @@
 /// Who a thread is, and what a warp does together. Blocks are one-dimensional and of whole warps.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "core/portable.hpp"
@@ -24,6 +25,11 @@ __device__ inline int thread_count() { return static_cast<int>(gridDim.x) * bloc
 
 inline unsigned blocks_for_warps(int warps) { return ceil_div(warps, block_warps); }
 inline unsigned blocks_for_threads(int threads) { return ceil_div(threads, block_size); }
+
+/// For loops over a count that only the device knows.
+inline unsigned blocks_for_up_to(std::uint32_t threads) {
+  return std::min(blocks_for_threads(static_cast<int>(threads)), 2048U);
+}
 
 /// A value that all lanes share. Knowing that, the compiler keeps the warp together for free.
 __device__ inline int uniform(int value) { return __shfl_sync(all_lanes, value, 0); }

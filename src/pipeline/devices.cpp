@@ -17,7 +17,7 @@ namespace {
 constexpr int max_threads = 1024;
 
 /// A GPU takes about half a second to start, in which a core does this many large frames.
-constexpr std::size_t frames_worth_a_gpu = 24;
+constexpr double frames_worth_a_gpu = 24;
 
 /// More than enough to fill the bus, and each has a batch's worth of the GPU's memory.
 constexpr int default_workers_per_gpu = 32;
@@ -47,46 +47,52 @@ std::vector<Gpu> gpus_named(std::string_view list) {
 
 }  // namespace
 
-Devices::Devices(const Execution& execution, std::size_t frames)
-    : workers_(execution.threads > 0 ? execution.threads : usable_cores()),
-      batch_(execution.batch),
-      time_stages_(execution.time_gpu_stages) {
+DeviceChoice::DeviceChoice(const Execution& execution, double gpu_starts)
+    : threads(execution.threads > 0 ? execution.threads : usable_cores()) {
   if (execution.threads < 0 || execution.threads > max_threads) {
     fail<SettingError>("--threads must be from 1 to {}, or 0 for all cores, not {}", max_threads,
                        execution.threads);
   }
-  if (batch_ < 0) fail<SettingError>("--batch must be 1 or more, or 0 to choose, not {}", batch_);
+  if (execution.batch < 0)
+    fail<SettingError>("--batch must be 1 or more, or 0 to choose, not {}", execution.batch);
 
   const std::string name = lower_case(execution.device);
-  if (name == "auto") {
-    if (frames > frames_worth_a_gpu * workers_) gpus_ = gpu::find_gpus().gpus;
+  is_auto = name == "auto";
+  if (is_auto) {
+    if (gpu_starts > threads) gpus = gpu::find_gpus().gpus;
   } else if (name == "cuda" || name.starts_with("cuda:")) {
-    gpus_ = gpus_named(trim(std::string_view(name).substr(4), ":"));
+    gpus = gpus_named(trim(std::string_view(name).substr(4), ":"));
   } else if (name.starts_with("cpu:")) {
-    simd_ = cpu::simd_named(name.substr(4));
+    simd = cpu::simd_named(name.substr(4));
   } else if (name != "cpu") {
     fail<SettingError>("--device must be auto, cpu, cuda, or like cuda:0,1 or cpu:avx2, not '{}'",
                        execution.device);
   }
-
-  if (const int gpus = static_cast<int>(gpus_.size()); gpus > 0 && execution.threads == 0) {
-    workers_ = std::clamp(workers_, gpus, gpus * default_workers_per_gpu);
-  }
-  workers_ = static_cast<int>(std::clamp<std::size_t>(frames, 1, workers_));
-  gpus_.resize(std::min<std::size_t>(gpus_.size(), workers_));
 }
 
-std::string Devices::description() const {
-  if (gpus_.empty()) return fmt::format("cpu:{}", cpu::name_of(simd_));
+std::string DeviceChoice::description() const {
+  if (gpus.empty()) return fmt::format("cpu:{}", cpu::name_of(simd));
   std::vector<std::string> names;
-  names.reserve(gpus_.size());
-  for (const Gpu& gpu : gpus_) names.push_back(fmt::format("cuda:{} ({})", gpu.index, gpu.name));
+  names.reserve(gpus.size());
+  for (const Gpu& gpu : gpus) names.push_back(fmt::format("cuda:{} ({})", gpu.index, gpu.name));
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
+Devices::Devices(const Execution& execution, std::size_t frames)
+    : choice_(execution, static_cast<double>(frames) / frames_worth_a_gpu),
+      batch_(execution.batch),
+      time_stages_(execution.time_gpu_stages) {
+  int& workers = choice_.threads;
+  if (const int gpus = static_cast<int>(choice_.gpus.size()); gpus > 0 && execution.threads == 0)
+    workers = std::clamp(workers, gpus, gpus * default_workers_per_gpu);
+  workers = static_cast<int>(std::clamp<std::size_t>(frames, 1, workers));
+  choice_.gpus.resize(std::min<std::size_t>(choice_.gpus.size(), workers));
+}
+
 std::unique_ptr<Engine> Devices::make_engine(int worker) const {
-  return gpus_.empty() ? cpu::make_engine(simd_)
-                       : gpu::make_engine(gpus_[worker % gpus_.size()].index, time_stages_);
+  const std::vector<Gpu>& gpus = choice_.gpus;
+  return gpus.empty() ? cpu::make_engine(choice_.simd)
+                      : gpu::make_engine(gpus[worker % gpus.size()].index, time_stages_);
 }
 
 BatchPolicy Devices::batch_policy(const Engine& engine) const {
@@ -104,8 +110,8 @@ BatchPolicy Devices::batch_policy(const Engine& engine) const {
   }
   constexpr std::size_t bytes_per_pixel =
       12;  // twice the usual need, to leave half of the GPU free
-  for (const Gpu& gpu : gpus_) {
-    const std::size_t share = gpu.memory / ceil_div<std::size_t>(workers_, gpus_.size());
+  for (const Gpu& gpu : choice_.gpus) {
+    const std::size_t share = gpu.memory / ceil_div<std::size_t>(workers(), choice_.gpus.size());
     policy.pixels = std::min(policy.pixels, share / bytes_per_pixel);
   }
   return policy;

@@ -13,6 +13,20 @@
 
 namespace braggart {
 
+/// What an Execution asks for.
+struct DeviceChoice {
+  cpu::Simd simd = cpu::available_simd().front();
+  std::vector<Gpu> gpus;  ///< None for the CPU.
+  int threads = 1;
+  bool is_auto = false;
+
+  /// Throws if the name makes no sense, or names something that is not here. `gpu_starts` is the
+  /// job's time on one core, over that which a GPU takes to start. "auto" goes by it.
+  DeviceChoice(const Execution& execution, double gpu_starts);
+
+  [[nodiscard]] std::string description() const;
+};
+
 /// When a worker stops reading, and hands what it has to its engine.
 struct BatchPolicy {
   std::size_t frames = 1;
@@ -23,11 +37,10 @@ struct BatchPolicy {
 
 class Devices {
  public:
-  /// Throws if the name makes no sense, or names something that is not here.
   Devices(const Execution& execution, std::size_t frames);
 
-  [[nodiscard]] int workers() const { return workers_; }
-  [[nodiscard]] std::string description() const;
+  [[nodiscard]] int workers() const { return choice_.threads; }
+  [[nodiscard]] std::string description() const { return choice_.description(); }
 
   /// Call this on the worker's own thread.
   [[nodiscard]] std::unique_ptr<Engine> make_engine(int worker) const;
@@ -35,9 +48,7 @@ class Devices {
   [[nodiscard]] BatchPolicy batch_policy(const Engine& engine) const;
 
  private:
-  cpu::Simd simd_ = cpu::available_simd().front();
-  std::vector<Gpu> gpus_;  ///< None for the CPU.
-  int workers_ = 1;
+  DeviceChoice choice_;
   int batch_ = 0;
   bool time_stages_;
 };

@@ -16,16 +16,14 @@ constexpr std::size_t telling_bytes = 32;
 std::unique_ptr<Stack> stack_in(ByteStream& stream, const std::string& file,
                                 const std::string& selector, const SourceOptions& options) {
   const std::string_view start = stream.peek(telling_bytes);
-  // HDF5 may start after a block of the user's, so its name counts too.
-  const bool is_hdf5 =
-      start.starts_with(nexus::magic) || !selector.empty() || has_ending(file, hdf5_endings);
-  if ((is_hdf5 || tiff::is_start(start)) && !stream.remaining())
-    fail("a packed HDF5 or TIFF file cannot be read; unpack it first");
+  if (tiff::is_start(start) && !stream.remaining())
+    fail("a packed TIFF file cannot be read; unpack it first");
   if (start.empty()) {
     stream.check_end();
     fail("the file is empty");
   }
-  if (is_hdf5) return nexus::open(file, selector.empty() ? "" : selector.substr(2), options);
+  if (is_hdf5(stream, file, selector))
+    return nexus::open(file, selector.empty() ? "" : selector.substr(2), options);
   if (tiff::is_start(start)) return tiff::open(file, options.counts_per_photon);
   if (start.starts_with(npy::magic)) return npy::open(file, options.counts_per_photon);
   if (start.starts_with('\x80'))
@@ -36,6 +34,14 @@ std::unique_ptr<Stack> stack_in(ByteStream& stream, const std::string& file,
 }
 
 }  // namespace
+
+bool is_hdf5(ByteStream& stream, const std::string& file, const std::string& selector) {
+  // HDF5 may start after a block of the user's, so its name counts too.
+  const bool is_hdf5 = stream.peek(nexus::magic.size()) == nexus::magic || !selector.empty() ||
+                       has_ending(file, hdf5_endings);
+  if (is_hdf5 && !stream.remaining()) fail("a packed HDF5 file cannot be read; unpack it first");
+  return is_hdf5;
+}
 
 std::unique_ptr<Stack> open_stack(const std::string& name, const SourceOptions& options) {
   const auto [file, selector] = split_selector(name);

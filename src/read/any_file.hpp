@@ -6,10 +6,14 @@
 #include <string>
 
 #include "braggart/source.hpp"
+#include "read/input_file.hpp"
 #include "read/recent.hpp"
 #include "read/stack.hpp"
 
 namespace braggart {
+
+/// Throws if it is HDF5 and packed.
+bool is_hdf5(ByteStream& stream, const std::string& file, const std::string& selector);
 
 /// Null for a format that has one frame a file.
 std::unique_ptr<Stack> open_stack(const std::string& name, const SourceOptions& options);

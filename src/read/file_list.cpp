@@ -1,5 +1,7 @@
 #include "read/file_list.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
@@ -53,15 +55,6 @@ void for_each_name_in(const std::string& folder, const Function& function) {
   if (error) fail("{}: cannot list the folder: {}", folder, error.message());
 }
 
-/// A folder stands for the files of the first of these kinds that it holds. The later ones often
-/// lie beside the earlier, as masks, previews and data files.
-const std::vector<std::vector<std::string_view>>& kinds_of_frame_file() {
-  static const std::vector<std::vector<std::string_view>> kinds{
-      {".cbf"},         {".img", ".smv"}, {"master.h5"}, {".nxs"}, {".tif", ".tiff", ".mccd"},
-      {".h5", ".hdf5"}, {".npy"}};
-  return kinds;
-}
-
 }  // namespace
 
 std::pair<std::string, std::string> split_selector(const std::string& input) {
@@ -88,13 +81,14 @@ std::string fill_template(const std::string& text, std::int64_t image) {
   return fmt::format("{}{:0{}}{}", text.substr(0, begin), image, end - begin, text.substr(end));
 }
 
-FileList::FileList(std::span<const std::string> inputs, std::span<const std::string> not_frames) {
+FileList::FileList(std::span<const std::string> inputs, std::span<const std::string> not_frames,
+                   const FileKinds& kinds) {
   for (const std::string& input : inputs) {
     const auto [path, selector] = split_selector(input);
     std::error_code error;
     const fs::file_status status = fs::status(path, error);
     if (fs::is_directory(status) && selector.empty()) {
-      add_folder(path.ends_with('/') ? path : path + '/', not_frames);
+      add_folder(path.ends_with('/') ? path : path + '/', not_frames, kinds);
     } else if (fs::exists(status)) {
       add_file(path, selector);
     } else if (path.find_first_of("#?", name_start(path)) != npos) {
@@ -128,7 +122,8 @@ void FileList::add_file(const std::string& path, const std::string& selector) {
       to_number<std::int64_t>(number).value_or(1));
 }
 
-void FileList::add_folder(const std::string& folder, std::span<const std::string> not_frames) {
+void FileList::add_folder(const std::string& folder, std::span<const std::string> not_frames,
+                          const FileKinds& kinds) {
   const auto is_frame = [&](const std::string& name) {
     std::error_code absent;
     return !name.starts_with('.') &&
@@ -137,14 +132,16 @@ void FileList::add_folder(const std::string& folder, std::span<const std::string
            });
   };
   const std::size_t first = files_.size();
-  for (const std::vector<std::string_view>& endings : kinds_of_frame_file()) {
+  std::vector<std::string_view> sought;
+  for (const std::vector<std::string_view>& endings : kinds) {
+    sought.push_back(endings.front());
     for_each_name_in(folder, [&](const std::string& name) {
       if (has_ending(name, endings) && is_frame(name)) add_file(folder + name);
     });
     if (files_.size() > first) break;
   }
   if (files_.size() == first)
-    fail("{}: the folder holds no .cbf, .img, .h5, .nxs, .tif or .npy file", folder);
+    fail("{}: the folder holds no {} file", folder, fmt::join(sought, ", "));
   sort_from(first);
   // A file that is there both plain and packed is one frame.
   const auto same_frame = [&](const File& a, const File& b) {
@@ -203,7 +200,8 @@ FrameName FileList::operator[](std::size_t index) const {
           .series = file.series};
 }
 
-std::vector<std::string> FileList::warnings(std::int64_t first, std::int64_t last) const {
+std::vector<std::string> FileList::warnings(std::int64_t first, std::int64_t last,
+                                            std::string_view noun) const {
   std::vector<std::string> result;
   for (std::size_t i = 1; i < files_.size(); ++i) {
     const File& before = files_[i - 1];
@@ -213,9 +211,9 @@ std::vector<std::string> FileList::warnings(std::int64_t first, std::int64_t las
       continue;
     result.push_back(
         file.image == before.image + 2
-            ? fmt::format("image {} is missing before {}", file.image - 1, (*this)[i].file)
-            : fmt::format("images {} to {} are missing before {}", before.image + 1, file.image - 1,
-                          (*this)[i].file));
+            ? fmt::format("{} {} is missing before {}", noun, file.image - 1, (*this)[i].file)
+            : fmt::format("{}s {} to {} are missing before {}", noun, before.image + 1,
+                          file.image - 1, (*this)[i].file));
   }
   return result;
 }

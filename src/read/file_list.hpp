@@ -28,17 +28,22 @@ std::int64_t image_number_of(std::string_view path);
 /// The path that a template of `#` gives an image.
 std::string fill_template(const std::string& text, std::int64_t image);
 
+/// The endings of each kind of file. A folder stands for its files of the first kind that it holds.
+using FileKinds = std::vector<std::vector<std::string_view>>;
+
 /// Holds the files of a series as one pattern, so that a long run takes 16 bytes a file.
 class FileList {
  public:
   /// Throws for an input that names no file.
-  FileList(std::span<const std::string> inputs, std::span<const std::string> not_frames);
+  FileList(std::span<const std::string> inputs, std::span<const std::string> not_frames,
+           const FileKinds& kinds);
 
   [[nodiscard]] std::size_t size() const { return files_.size(); }
   [[nodiscard]] FrameName operator[](std::size_t index) const;
 
   /// The gaps in the numbering of templates, between two image numbers.
-  [[nodiscard]] std::vector<std::string> warnings(std::int64_t first, std::int64_t last) const;
+  [[nodiscard]] std::vector<std::string> warnings(std::int64_t first, std::int64_t last,
+                                                  std::string_view noun = "image") const;
 
  private:
   /// A path around its image number. A name without a number is all prefix, and has no digits.
@@ -58,7 +63,8 @@ class FileList {
 
   void add(const Pattern& pattern, std::int64_t image);
   void add_file(const std::string& path, const std::string& selector = {});
-  void add_folder(const std::string& folder, std::span<const std::string> not_frames);
+  void add_folder(const std::string& folder, std::span<const std::string> not_frames,
+                  const FileKinds& kinds);
   void add_template(const std::string& text, const std::string& selector);
   void sort_from(std::size_t first);
 

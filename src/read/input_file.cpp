@@ -10,18 +10,26 @@
 
 #include "core/descriptor.hpp"
 #include "core/fail.hpp"
+#include "core/parallel.hpp"
 
 namespace braggart {
 namespace {
 
 class PlainFile final : public ByteStream {
  public:
-  explicit PlainFile(const std::filesystem::path& path)
-      : file_(open_regular_file(path)), size_(file_.size()) {}
+  PlainFile(const std::filesystem::path& path, int threads)
+      : file_(open_regular_file(path)), size_(file_.size()), threads_(threads) {}
+
+  [[nodiscard]] std::size_t file_position() const override { return offset_; }
 
  private:
   std::size_t fetch(std::span<std::byte> target) override {
-    const std::size_t count = file_.read_at(offset_, target);
+    std::atomic<std::size_t> count = 0;
+    const bool is_shared = threads_ > 1 && offset_ + target.size() <= size_;
+    in_parts(target.size(), is_shared ? copy_part : target.size() + 1, threads_,
+             [&](std::size_t begin, std::size_t end) {
+               count += file_.read_at(offset_ + begin, target.subspan(begin, end - begin));
+             });
     offset_ += count;
     return count;
   }
@@ -34,6 +42,7 @@ class PlainFile final : public ByteStream {
 
   Descriptor file_;
   std::size_t size_;
+  int threads_;
   std::size_t offset_ = 0;
 };
 
@@ -77,6 +86,8 @@ class WrappedFile final : public ByteStream {
   ~WrappedFile() override {
     if (in_member_) wrapper_.close();
   }
+
+  [[nodiscard]] std::size_t file_position() const override { return file_->file_position(); }
 
   void check_end() override {
     std::vector<std::byte> rest(chunk_bytes);
@@ -181,19 +192,30 @@ void read_all(ByteStream& stream, std::span<std::byte> target) {
     cut_short(count, target.size());
 }
 
-std::unique_ptr<ByteStream> open_input(const std::filesystem::path& path) {
-  auto file = std::make_unique<PlainFile>(path);
+std::unique_ptr<ByteStream> open_input(const std::filesystem::path& path, int threads) {
+  auto file = std::make_unique<PlainFile>(path, threads);
   const std::string_view start = file->peek(64);  // enough for any format, which saves a call
   if (start.starts_with(Gzip::magic)) return std::make_unique<WrappedFile<Gzip>>(std::move(file));
   if (start.starts_with(Bzip2::magic)) return std::make_unique<WrappedFile<Bzip2>>(std::move(file));
   return file;
 }
 
+std::string damage_at_end(ByteStream& stream) try {
+  stream.check_end();
+  return {};
+} catch (const Error& error) {
+  return error.what();
+}
+
+void start_text(ByteStream& stream) {
+  if (stream.peek(3) == "\xEF\xBB\xBF") stream.skip(3);
+  if (stream.peek(64).find('\0') != std::string_view::npos)
+    fail("not a UTF-8 text file; if it is UTF-16, save it as UTF-8");
+}
+
 std::string read_text(const std::filesystem::path& path, std::size_t limit) {
   const std::unique_ptr<ByteStream> stream = open_input(path);
-  if (stream->peek(3) == "\xEF\xBB\xBF") stream->skip(3);
-  if (stream->peek(64).find('\0') != std::string_view::npos)
-    fail("not a UTF-8 text file; if it is UTF-16, save it as UTF-8");
+  start_text(*stream);
   std::string text;
   do {
     if (text.size() + stream->remaining().value_or(0) > limit)

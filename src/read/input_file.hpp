@@ -29,6 +29,9 @@ class ByteStream {
   /// The bytes still to come, if that is known without unpacking them.
   [[nodiscard]] std::optional<std::size_t> remaining() const;
 
+  /// How far reading has got in the file itself.
+  [[nodiscard]] virtual std::size_t file_position() const { return 0; }
+
   /// Throws if a wrapper's checksum, which comes last, is wrong or missing.
   virtual void check_end() {}
 
@@ -40,8 +43,9 @@ class ByteStream {
   std::string peeked_;
 };
 
-/// Goes by the file's first bytes, not its name. Messages leave the name to the caller.
-std::unique_ptr<ByteStream> open_input(const std::filesystem::path& path);
+/// Goes by the file's first bytes, not its name. Messages leave the name to the caller. Threads
+/// share a large read of a plain file.
+std::unique_ptr<ByteStream> open_input(const std::filesystem::path& path, int threads = 1);
 
 /// Adds up to `count` bytes to `text`, and returns how many.
 std::size_t append(ByteStream& stream, std::string& text, std::size_t count);
@@ -51,6 +55,12 @@ void demand_bytes(const ByteStream& stream, std::size_t count);
 
 /// Throws if the data ends first.
 void read_all(ByteStream& stream, std::span<std::byte> target);
+
+/// What check_end() would throw, or nothing.
+std::string damage_at_end(ByteStream& stream);
+
+/// Passes over a byte-order mark. Throws if what follows is plainly not UTF-8.
+void start_text(ByteStream& stream);
 
 /// A whole text file, without a byte-order mark. Throws if it is longer than `limit`, or not UTF-8.
 std::string read_text(const std::filesystem::path& path, std::size_t limit);

@@ -13,11 +13,21 @@
 namespace braggart {
 namespace {
 
+/// The later ones often lie beside the earlier, as masks, previews and data files.
+const FileKinds& kinds_of_frame_file() {
+  static const FileKinds kinds{{".cbf"}, {".img", ".smv"},           {"master.h5"},
+                               {".nxs"}, {".tif", ".tiff", ".mccd"}, {".h5", ".hdf5"},
+                               {".npy"}};
+  return kinds;
+}
+
 /// Only a file that may hold several frames is opened before one is asked for.
 class FileSource final : public Source {
  public:
   FileSource(std::span<const std::string> inputs, const SourceOptions& options)
-      : options_(options), files_(inputs, options.not_frames), stacks_(options) {
+      : options_(options),
+        files_(inputs, options.not_frames, kinds_of_frame_file()),
+        stacks_(options) {
     ImageRange range(options);
     for (std::size_t file = 0; file < files_.size(); ++file) {
       const FrameName name = files_[file];

@@ -109,6 +109,14 @@ void Output::add_attribute(const std::string& object, const std::string& name, c
   checked(H5Awrite(attribute, type, value));
 }
 
+void Output::add_record(const std::string& settings,
+                        const std::vector<std::string>& warnings) const {
+  add_scalar("/settings", settings.c_str());
+  Column<std::string> column(*this, "/warnings");
+  for (const std::string& warning : warnings) column.add(warning);
+  column.close();
+}
+
 void Output::commit() {
   checked(H5Fflush(root_, H5F_SCOPE_LOCAL));
   if (H5Fget_obj_count(root_, H5F_OBJ_ALL | H5F_OBJ_LOCAL) != 1)

@@ -68,6 +68,9 @@ class Output {
     write(add_data_set(path, type_of<Value>(), {}), {}, {}, static_cast<const void*>(&value));
   }
 
+  /// `/settings` and `/warnings`.
+  void add_record(const std::string& settings, const std::vector<std::string>& warnings) const;
+
   void commit();
 
  private:

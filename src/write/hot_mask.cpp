@@ -3,6 +3,7 @@
 #include "braggart/sink.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "write/npy.hpp"
 #include "write/output_file.hpp"
 
 namespace braggart {
@@ -10,14 +11,6 @@ namespace {
 
 /// On fewer, a Bragg spot of a sweep is often strong on most.
 constexpr std::size_t least_frames = 10;
-
-std::string npy_header(Shape shape) {
-  constexpr std::size_t length = 118;  // with the ten bytes before it, two lines of 64
-  const std::string text = fmt::format(
-      "{{'descr': '|u1', 'fortran_order': False, 'shape': ({}, {}), }}", shape.height, shape.width);
-  return std::string("\x93NUMPY\1\0", 8) + static_cast<char>(length) + '\0' +
-         fmt::format("{:<{}}\n", text, length - 1);
-}
 
 class HotMask final : public Sink {
  public:
@@ -63,7 +56,7 @@ class HotMask final : public Sink {
           "{} pixels are strong on most of the {} frames: {}{}. --mask {} leaves them out", hot,
           frames_, fmt::join(listed, ", "), hot > most_listed ? " and more" : "", name));
     }
-    file_.write(npy_header(shape_));
+    file_.write(npy_header("|u1", fmt::format("{}, {}", shape_.height, shape_.width)));
     file_.write(masked);
     file_.commit();
   }

@@ -144,11 +144,7 @@ class ResultsH5 final : public Sink {
     spots_.close();
     frames_.close();
     profiles_.close();
-    output_.add_scalar("/settings",
-                       settings_json(run_, detector_ ? *detector_ : Detector()).c_str());
-    hdf5::Column<std::string> warnings(output_, "/warnings");
-    for (const std::string& warning : warnings_) warnings.add(warning);
-    warnings.close();
+    output_.add_record(settings_json(run_, detector_ ? *detector_ : Detector()), warnings_);
     output_.commit();
   }
 

@@ -27,7 +27,49 @@ void add_shapes(const MaskShapes& shapes, Json& json) {
   }
 }
 
+/// With only the limits that it sets.
+Json json_of(const ClusterCut& cut) {
+  Json json{{"modules", {cut.first_module, cut.last_module}}};
+  const auto add = [&](const char* name, auto limit) {
+    if (cut.*limit != ClusterCut().*limit) json[name] = cut.*limit;
+  };
+  add("min_size", &ClusterCut::min_size);
+  add("max_size", &ClusterCut::max_size);
+  add("min_charge", &ClusterCut::min_charge);
+  add("max_charge", &ClusterCut::max_charge);
+  add("charge_above", &ClusterCut::charge_above);
+  return json;
+}
+
+/// A file's name need not be UTF-8.
+std::string text_of(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 }  // namespace
+
+std::string settings_json(const ClusterRunStart& run) {
+  const ClusterSettings& settings = run.settings;
+  Json json{{"connectivity", settings.connectivity},
+            {"window", settings.window ? Json(*settings.window) : Json()},
+            {"duplicates", settings.duplicates == Duplicates::keep ? "keep" : "drop"},
+            {"invalid_module", settings.invalid_module ? Json(*settings.invalid_module) : Json()},
+            {"cuts", Json::array()}};
+  for (const ClusterCut& cut : settings.cuts) json["cuts"].push_back(json_of(cut));
+  if (const TimepixOptions& timepix = run.input.timepix; run.is_timepix) {
+    constexpr std::array edges{"rise1", "fall1", "rise2", "fall2"};
+    json.update({{"layout", timepix.layout == ChipLayout::quad ? "quad" : "separate"},
+                 {"gap", timepix.gap},
+                 {"trigger", edges.at(static_cast<int>(timepix.trigger))},
+                 {"max_delay", timepix.max_delay},
+                 {"mask", timepix.mask},
+                 {"column_offsets", timepix.column_offsets},
+                 {"time_walk", timepix.time_walk}});
+  } else {
+    json.update({{"columns", run.input.columns}, {"time_scale", json_of(run.input.time_scale)}});
+  }
+  return text_of(json);
+}
 
 std::string settings_json(const RunStart& run, const Detector& detector) {
   const Settings& settings = run.settings;
@@ -70,7 +112,7 @@ std::string settings_json(const RunStart& run, const Detector& detector) {
             {"pixel_size", json_of(detector.geometry.pixel_size)},
             {"mask", settings.mask ? Json(settings.mask->file) : Json()}};
   add_shapes(settings.mask_shapes, json);
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return text_of(json);
 }
 
 }  // namespace braggart

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "braggart/hit_files.hpp"
 #include "braggart/sink.hpp"
 
 namespace braggart {
@@ -10,5 +11,8 @@ namespace braggart {
 /// One JSON object of all that decides the spots, by the names of the options. What the settings
 /// leave to the file is as this detector has it.
 std::string settings_json(const RunStart& run, const Detector& detector);
+
+/// Likewise for clusters.
+std::string settings_json(const ClusterRunStart& run);
 
 }  // namespace braggart

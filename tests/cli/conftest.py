@@ -46,6 +46,10 @@ class Braggart:
         self("find", *words, "-o", "spots.csv", **options)
         return self.table("spots.csv")
 
+    def clusters(self, *words, **options):
+        self("cluster", *words, "-o", "clusters.csv", **options)
+        return self.table("clusters.csv")
+
     def intensities(self, *words, **options):
         return [int(row["intensity"]) for row in self.spots(*words, **options)]
 

@@ -27,13 +27,18 @@ std::ostream& operator<<(std::ostream& out, const PixelCounts& counts) {
 
 namespace braggart::test {
 
-void EveryBackend::SetUp() {
+void EveryDevice::SetUp() {
   static const GpuSupport support = gpu_support();
   if (GetParam() == "cuda" && support.gpus.empty()) {
     const char* required = std::getenv("BRAGGART_REQUIRE_GPU");
     if (required != nullptr && std::string_view(required) == "1") FAIL() << support.problem;
     GTEST_SKIP() << support.problem;
   }
+}
+
+void EveryBackend::SetUp() {
+  EveryDevice::SetUp();
+  if (IsSkipped() || HasFatalFailure()) return;
   engine_ = Devices({.device = GetParam()}, 1).make_engine(0);
 }
 

@@ -22,7 +22,13 @@ namespace braggart::test {
 
 /// The parameter is a name that `--device` takes. Without a GPU the CUDA tests are skipped, or fail
 /// if BRAGGART_REQUIRE_GPU is 1.
-class EveryBackend : public testing::TestWithParam<std::string> {
+class EveryDevice : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override;
+};
+
+/// The same with an engine, and on every instruction set.
+class EveryBackend : public EveryDevice {
  protected:
   void SetUp() override;
 
@@ -61,6 +67,9 @@ testing::AssertionResult same(const std::vector<Value>& found, const std::vector
 }
 
 }  // namespace braggart::test
+
+#define BRAGGART_ON_EVERY_DEVICE(Suite) \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, testing::Values("cuda", "cpu"), braggart::test::test_name)
 
 #define BRAGGART_ON_EVERY_BACKEND(Suite)                                                  \
   INSTANTIATE_TEST_SUITE_P(On, Suite, testing::ValuesIn(braggart::test::backend_names()), \

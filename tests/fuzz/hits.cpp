@@ -1,0 +1,39 @@
+// Any bytes as a file of hits: a `.tpx3` file if they start like one, else text. It must be
+// refused, or cluster as the reference does and alike at any batch size. scripts/fuzz runs this.
+
+#include "support/hits.hpp"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <string>
+
+#include "braggart/error.hpp"
+#include "core/descriptor.hpp"
+
+namespace braggart::test {
+namespace {
+
+void check(const std::string& path, std::size_t size) {
+  ClusterSettings settings{.connectivity = size % 2 == 0 ? 8 : 4};
+  if (size % 3 == 0 || is_timepix({&path, 1})) settings.window = 128;
+  const ClusteredFile whole(path, settings, {}, {.device = "cpu", .threads = 1, .batch = 1 << 14});
+  if (whole.all.labels != reference::cluster(whole.hits, settings).labels) std::abort();
+  const ClusteredFile parts(path, settings, {}, {.device = "cpu", .threads = 1, .batch = 7});
+  if (parts.hits.size() != whole.hits.size()) std::abort();
+  if (!parts.summary.is_damaged && parts.all.labels != whole.all.labels) std::abort();
+}
+
+}  // namespace
+}  // namespace braggart::test
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
+  const braggart::Descriptor file(memfd_create("hits", 0));
+  if (write(file.get(), bytes, size) != static_cast<ssize_t>(size)) std::abort();
+  try {
+    braggart::test::check("/proc/self/fd/" + std::to_string(file.get()), size);
+  } catch (const braggart::Error&) {  // NOLINT(bugprone-empty-catch): a refusal is a good outcome
+  }
+  return 0;
+}
