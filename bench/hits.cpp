@@ -155,14 +155,18 @@ struct LastCluster final : ClusterSink {
 /// `run(sinks)` clusters so many copies of the tantalum file.
 template <class Run>
 void time_timepix(std::string_view what, int copies, const Run& run) {
+  ClusterSummary summary;
   report(what, std::size_t{505'721} * copies, median_of(3, [&] {
            LastCluster sink;
-           const ClusterSummary summary = run(std::array<ClusterSink*, 1>{&sink});
+           summary = run(std::array<ClusterSink*, 1>{&sink});
            if (summary.counts.clusters != std::int64_t{107'850} * copies || summary.is_damaged ||
                !(sink.last.time_of_flight < 5.1e7))
              fail("{} copies gave {} clusters", copies, summary.counts.clusters);
            return summary.seconds;
          }));
+  fmt::print("  waited {:.0f}% of the time for input, and {:.0f}% for output\n",
+             100 * summary.seconds_for_input / summary.seconds,
+             100 * summary.seconds_for_output / summary.seconds);
 }
 
 }  // namespace

@@ -122,6 +122,8 @@ struct ClusterSummary {
   std::string device;
   int threads = 0;
   double seconds = 0;
+  double seconds_for_input = 0;   ///< Of those, how many went in waiting for it,
+  double seconds_for_output = 0;  ///< and for results to reach the sinks and be taken.
 };
 
 /// Clusters `.tpx3`, `.raw` or `.t3pa` files, or tables of text or HDF5, as one run. An input may

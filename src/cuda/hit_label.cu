@@ -22,14 +22,15 @@ __global__ void __launch_bounds__(grid_block_size, 2)
 template <class Hits>
 void label_hits_async(const Hits& hits, const HitWork& work, LabelSteps steps,
                       cudaStream_t stream) {
-  // A step leaves room for its last run to end within the block's last load. While there are blocks
-  // to spare, each thread has one hit.
+  // A step leaves room for its last run to end within the block's last load. The slowest block sets
+  // the time of a small batch, so while there are blocks to spare, each takes little.
   constexpr std::uint32_t usual_run = 96;
-  const std::uint32_t tiles = ceil_div(work.count, grid_block_size - usual_run);
-  const int loads = tiles <= 2U * work.multiprocessors ? 1 : 2;
-  launch_together(label_hits<Hits>, {hits, work, steps, loads * grid_block_size - usual_run},
-                  std::max(tiles * grid_block_size, work.module_count()), work.multiprocessors,
-                  stream);
+  constexpr std::uint32_t least_step = grid_block_size / 2;
+  const std::uint32_t step = std::clamp(ceil_div(work.count, 2U * work.multiprocessors), least_step,
+                                        2 * grid_block_size - usual_run);
+  launch_together(label_hits<Hits>, {hits, work, steps, step},
+                  std::max(ceil_div(work.count, step) * grid_block_size, work.module_count()),
+                  work.multiprocessors, stream);
 }
 
 template void label_hits_async(const HitView&, const HitWork&, LabelSteps, cudaStream_t);

@@ -98,7 +98,9 @@ class ClusterRun {
     };
     int slot = 0;
     for (std::future<void> next = read(slot);; slot = 1 - slot) {
+      const Stopwatch waiting;
       next.get();
+      summary_.seconds_for_input += waiting.seconds();
       HitBlock& block = blocks.at(slot);
       summary_.was_stopped = !block.is_last && stop_ != nullptr && *stop_;
       block.is_last = block.is_last || summary_.was_stopped;
@@ -162,9 +164,11 @@ class ClusterRun {
   }
 
   void deliver(int slot) {
+    const Stopwatch watch;
     const RoundResults results = engine_->results(slot);
     if (!results.clusters.empty()) tell(&ClusterSink::on_clusters, results.clusters);
     if (!results.hits.empty()) tell(&ClusterSink::on_hits, results.hits);
+    summary_.seconds_for_output += watch.seconds();
   }
 
   ClusterSummary finish() {

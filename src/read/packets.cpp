@@ -25,6 +25,8 @@ class ChunkWalk {
   void walk(HitBlock& block, std::uint32_t first) {
     const std::span<const std::uint64_t> words = block.packets.words;
     for (std::uint32_t at = first; at < words.size();) {
+      // Each header leads to the next, so the wait for its page's address would be all ours.
+      __builtin_prefetch(&words[std::min<std::size_t>(at + 8192, words.size() - 1)]);
       const auto count = static_cast<std::uint32_t>(
           std::min<std::size_t>(has_headers_ ? words_left_ : SIZE_MAX, words.size() - at));
       if (count == 0) {

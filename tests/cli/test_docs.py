@@ -1,6 +1,9 @@
 """The manual against the program."""
 
+import os
 import re
+import subprocess
+from pathlib import Path
 
 import pytest
 from conftest import ROOT
@@ -14,3 +17,17 @@ def test_every_option_is_in_the_manual(braggart, command):
     manual = (ROOT / "docs/command-line.md").read_text()
     section = manual.split(f"\n## braggart {command}\n")[1].split("\n## ")[0]
     assert options(section) == options(braggart(command, "--help").stdout)
+
+
+@pytest.mark.parametrize("page", ["trackers", "timepix"])
+def test_examples_run_and_print_what_the_page_says(braggart, data, page):
+    (braggart.folder / "run.tpx3").symlink_to(data / "hits/lanl_tantalum.tpx3")
+    path = f"{Path(braggart.path).parent}:{os.environ['PATH']}"
+    text = (ROOT / f"docs/{page}.md").read_text()
+    examples = re.findall(r"```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?", text, re.DOTALL)
+    assert examples
+    for script, output in examples:
+        printed = subprocess.check_output(
+            ["sh", "-ec", script], cwd=braggart.folder, env=os.environ | {"PATH": path}, text=True
+        )
+        assert output in printed
