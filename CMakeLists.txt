@@ -1,11 +1,15 @@
 cmake_minimum_required(VERSION 3.25)
-project(braggart VERSION 0.1.0 LANGUAGES CXX)
+project(braggart VERSION 0.1.0
+  DESCRIPTION "Finds Bragg spots in X-ray frames and clusters hits, on GPUs and CPUs"
+  LANGUAGES CXX)
 
 option(BRAGGART_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(BRAGGART_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BRAGGART_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(BRAGGART_PYTHON "Build the Python module; needs nanobind" OFF)
 option(BRAGGART_WERROR "Treat warnings as errors" OFF)
 option(BRAGGART_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(BRAGGART_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(BRAGGART_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 
 include(cmake/Compiler.cmake)
@@ -14,6 +18,10 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cli)
+if(BRAGGART_PYTHON)
+  add_subdirectory(python)
+endif()
+include(cmake/Install.cmake)
 if(BRAGGART_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,11 +1,12 @@
 # A few names for CMake's commands. CMAKE_FLAGS goes to the configure step.
 BUILD ?= build
 JOBS ?= $(shell nproc)
+PYTHON := $(abspath $(BUILD))/venv/bin/python
 
-.PHONY: all configure demo test bench lint clean
+.PHONY: all configure demo test deb wheel bench lint clean
 
 all: configure
-	cmake --build $(BUILD) --parallel $(JOBS) --target braggart_cli
+	cmake --build $(BUILD) --parallel $(JOBS) --target braggart_cli braggart_shared
 
 configure:
 	scripts/install-packages
@@ -18,9 +19,25 @@ demo: all
 	$(BUILD)/braggart find demo/frames -o demo/spots.csv -o demo/frames.jsonl
 	@echo "The spots are in demo/spots.csv, and a record of each frame is in demo/frames.jsonl."
 
+test: WITH_PYTHON ?= ON
 test: configure
+	scripts/install-packages python3-dev python3-venv python3-pandas python3-matplotlib
+	scripts/make-venv $(BUILD) 'nanobind>=3.1,<4'
+	cmake $(BUILD) -DBRAGGART_PYTHON=$(WITH_PYTHON) -DPython_EXECUTABLE=$(PYTHON)
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --verbose --no-tests=error
+
+deb: all
+	scripts/install-packages dpkg-dev file
+	cd $(BUILD) && cpack
+
+# With the libraries that it needs inside it.
+wheel:
+	scripts/install-packages python3-dev python3-venv
+	scripts/make-venv $(BUILD) auditwheel patchelf
+	rm -rf $(BUILD)/bare-wheels $(BUILD)/wheels
+	$(PYTHON) -m pip wheel --no-deps --wheel-dir $(BUILD)/bare-wheels .
+	PATH="$(dir $(PYTHON)):$$PATH" auditwheel repair --wheel-dir $(BUILD)/wheels $(BUILD)/bare-wheels/*.whl
 
 bench: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target braggart_cli braggart_bench

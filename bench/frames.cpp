@@ -20,7 +20,7 @@ Sample read(std::string name, const std::string& path) {
   FrameBuffer buffer;
   const Frame frame = open_source({&path, 1})->read(0, buffer);
   Image image;
-  cpu::make_engine(cpu::Simd::scalar)->decode(frame.data, image);
+  cpu::make_engine(cpu::Simd::scalar)->decode(frame.data, test::rows_in(image, frame.data));
   return {.name = std::move(name),
           .pixels = test::pixels_of(image.view()),
           .detector = *frame.header.detector};

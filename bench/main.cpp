@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <thread>
 
+#include "finder.hpp"
 #include "frames.hpp"
 #include "hits.hpp"
 #include "limits.hpp"
@@ -27,6 +28,7 @@ struct Options {
   bool chunks = false;
   bool pipeline = false;
   bool hits = false;
+  std::string finder;
 };
 
 Sample sample_named(const std::string& name, const std::filesystem::path& images) {
@@ -59,6 +61,12 @@ Machine measure_limits(Engine& engine, bool is_gpu) {
 }
 
 void run(const Options& options) {
+#ifdef BRAGGART_HAS_CUDA
+  if (!options.finder.empty()) {
+    time_finder(options.finder);
+    return;
+  }
+#endif
   if (options.hits) {
     time_hits(std::filesystem::path(options.data) / "hits", options.execution);
     return;
@@ -113,6 +121,8 @@ int main(int argc, char** argv) try {
       ->check(CLI::IsMember(options.algorithms));
   program.add_flag("--pipeline", options.pipeline, "Time all stages together, on a GPU");
   program.add_flag("--hits", options.hits, "Time the clustering of hits instead");
+  program.add_option("--finder", options.finder,
+                     "Time a Finder on this CBF, for bench/bindings.py");
   program.add_option("--frames", options.frames, "Which frames")->check(CLI::IsMember(all));
   program.add_option("--write", options.folder, "Write the first of the frames here, as CBF files");
   program.add_option("--stills", options.stills, "How many copies to write");

@@ -1,4 +1,4 @@
-"""Prints the hits a second at which tpx3awkward takes a .tpx3 file to clusters. Needs tpx3awkward."""
+"""Prints the hits a second at which tpx3awkward takes a .tpx3 file to clusters."""
 
 import statistics
 import sys

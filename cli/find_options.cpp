@@ -16,15 +16,6 @@ Radius parse_kernel(const std::vector<std::string>& words) {
           .y = radius(words.front())};
 }
 
-/// The integers between two numbers. DIALS writes its ranges as floats, so users copy them as such.
-TrustedRange range_between(double low, double high) {
-  if (std::isnan(low) || std::isnan(high)) throw SettingError("--trusted-range needs two numbers");
-  const auto bounded = [](double value) {
-    return static_cast<std::int64_t>(std::clamp(value, -0x1p40, 0x1p40));
-  };
-  return {.low = bounded(std::ceil(low)), .high = bounded(std::floor(high))};
-}
-
 Algorithm algorithm_named(const std::string& name) {
   for (const Algorithm algorithm : {Algorithm::dispersion, Algorithm::dispersion_extended,
                                     Algorithm::adaptive, Algorithm::peakfinder8}) {
@@ -156,8 +147,9 @@ void add_masks(Group group, FindOptions& options) {
   add_shapes(group, settings.mask_shapes);
   group.value("--d-min", "A", settings.d_min, "Mask finer resolutions");
   group.value("--d-max", "A", settings.d_max, "Mask coarser resolutions");
-  group.pair("--trusted-range", "LO HI", "In place of the file's; both ends included",
-             [&](double low, double high) { settings.trusted_range = range_between(low, high); });
+  group.pair(
+      "--trusted-range", "LO HI", "In place of the file's; both ends included",
+      [&](double low, double high) { settings.trusted_range = trusted_range_between(low, high); });
 }
 
 void add_geometry(Group group, FindOptions& options) {

@@ -29,7 +29,7 @@ target_compile_definitions(braggart_cpu PRIVATE HWY_COMPILE_ALL_ATTAINABLE
 
 if(BRAGGART_HAS_CUDA)
   add_part(cuda
-    SOURCES bitshuffle.cu byte_offset.cu decode.cpp engine.cpp gpus.cpp hit_arrays.cpp
+    SOURCES bitshuffle.cu byte_offset.cu decode.cpp engine.cpp frame_bits.cu gpus.cpp hit_arrays.cpp
             hit_clusterer.cpp hit_engine.cu hit_label.cu hit_measure.cu judge.cu label.cu
             ring_results.cu ring_sum.cu ring_table.cpp ring_threshold.cu runtime.cpp screen.cu
             threshold.cu timepix.cu values.cu
@@ -78,14 +78,15 @@ add_part(simulate
   USES braggart_core braggart_write)
 
 add_part(pipeline
-  SOURCES cluster_run.cpp clusterer.cpp timepix_clock.cpp collector.cpp devices.cpp find.cpp frame_queue.cpp system.cpp worker.cpp
+  SOURCES cluster_run.cpp clusterer.cpp collector.cpp devices.cpp find.cpp finder.cpp finish.cpp
+          frame_queue.cpp pipeline.cpp system.cpp timepix_clock.cpp worker.cpp
   USES braggart_core braggart_cpu braggart_cuda braggart_analysis braggart_read Threads::Threads)
 target_compile_definitions(braggart_pipeline PRIVATE BRAGGART_VERSION="${PROJECT_VERSION}")
 
 set(parts pipeline simulate analysis write read hdf5 cuda cpu core)
 list(TRANSFORM parts PREPEND braggart_)
 
-# The public API alone.
+# The public API alone, for the program, the Python module and projects that build this one.
 add_library(braggart INTERFACE)
 add_library(braggart::braggart ALIAS braggart)
 target_include_directories(braggart INTERFACE ${PROJECT_SOURCE_DIR}/include)
@@ -93,6 +94,18 @@ target_compile_features(braggart INTERFACE cxx_std_20)
 foreach(part IN LISTS parts)
   target_link_libraries(braggart INTERFACE $<LINK_ONLY:${part}>)
 endforeach()
+
+# The same as one shared library, which is what gets installed. It keeps its dependencies to itself.
+add_library(braggart_shared SHARED)
+foreach(part IN LISTS parts)
+  target_sources(braggart_shared PRIVATE $<TARGET_OBJECTS:${part}>)
+endforeach()
+target_link_libraries(braggart_shared PRIVATE ${parts})
+target_compile_features(braggart_shared PUBLIC cxx_std_20)
+target_link_options(braggart_shared PRIVATE LINKER:--no-undefined
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(braggart_shared PROPERTIES OUTPUT_NAME braggart EXPORT_NAME braggart
+  LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 # Every header, for tests and benchmarks.
 add_library(braggart_internals INTERFACE)

@@ -53,16 +53,6 @@ Flags square_spiral() {
   return flags;
 }
 
-Bitmap bitmap_of(const Flags& flags) {
-  Bitmap bitmap({.width = flags.shape.width, .height = flags.shape.height + 1});
-  for (int y = 0; y < flags.shape.height; ++y) {
-    for (int x = 0; x < flags.shape.width; ++x) {
-      if (flags(x, y) != 0) bitmap.target().set(x, y);
-    }
-  }
-  return bitmap;
-}
-
 Detector trusting_detector(Shape shape) {
   Detector detector = plain_detector(shape, PixelType::int32);
   detector.trusted_range = {.low = -(1LL << 31), .high = (1LL << 32) - 1};
@@ -73,7 +63,9 @@ class Label : public EveryBackend {
  protected:
   [[nodiscard]] FrameResult label(const OwnedFrame& frame, const Flags& strong,
                                   const Settings& settings = {}) const {
-    return engine().label(frame.view(), bitmap_of(strong),
+    const std::vector<std::uint8_t> bits = packed(strong);
+    return engine().label(frame.view(),
+                          {.data = bits.data(), .pitch = ceil_div(frame.shape.width, 8)},
                           plan_for(trusting_detector(frame.shape), settings));
   }
 

@@ -65,6 +65,9 @@ struct TrustedRange {
   bool operator==(const TrustedRange&) const = default;
 };
 
+/// The integers between two numbers. DIALS writes its ranges as floats, so users copy them as such.
+TrustedRange trusted_range_between(double low, double high);
+
 struct Detector {
   std::string name;
   Shape shape;
@@ -81,6 +84,13 @@ struct Detector {
   std::optional<double> polarization;  ///< Of the beam: 1 along x, 0 for none, as in pyFAI.
   bool operator==(const Detector&) const = default;
 };
+
+/// One panel, trusted from 0 to the largest value that is not a marker. The two largest values of
+/// an unsigned type are markers, and the largest of a signed type is saturated.
+Detector plain_detector(Shape shape, PixelType type);
+
+/// Throws a SettingError if its parts do not fit its shape.
+void validate(const Detector& detector);
 
 /// Replaces the parts of the geometry that `changes` gives, and moves the panels to match. A tilted
 /// detector keeps its tilt; one that had no placement is set square to the beam.

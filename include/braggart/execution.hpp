@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <string>
 
 struct CUstream_st;  // NOLINT(readability-identifier-naming): CUDA's name
@@ -10,6 +11,8 @@ namespace braggart {
 
 /// A `cudaStream_t`, without CUDA's headers.
 using GpuStream = CUstream_st*;
+
+enum class Memory : std::uint8_t { host, gpu };
 
 struct Execution {
   /// "auto", "cpu", "cpu:avx2" (see simd_targets()), "cuda" for every GPU, or "cuda:0,1".

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "braggart/detector.hpp"
+#include "braggart/execution.hpp"
 #include "braggart/image.hpp"
 
 namespace braggart {
@@ -30,6 +31,29 @@ struct EncodedFrame {
   Codec codec = Codec::none;
   Shape shape;
   PixelType type = PixelType::int32;
+  std::ptrdiff_t pitch = 0;  ///< Bytes from one plain row to the next; 0 if they lie end to end.
+  Memory memory = Memory::host;
+};
+
+/// Pixels that are not compressed. `pitch` is as above.
+template <class Pixel>
+EncodedFrame plain_frame(const Pixel* pixels, Shape shape, Memory memory = Memory::host,
+                         std::ptrdiff_t pitch = 0) {
+  const std::size_t row = shape.width * sizeof(Pixel);
+  return {.bytes = {reinterpret_cast<const std::byte*>(pixels),
+                    (shape.height - 1) * (pitch == 0 ? row : pitch) + row},
+          .shape = shape,
+          .type = pixel_type_of<Pixel>(),
+          .pitch = pitch,
+          .memory = memory};
+}
+
+/// The pixels or bits of a frame, in the caller's memory.
+template <class Void>
+struct Rows {
+  Void* data = nullptr;
+  Memory memory = Memory::host;
+  std::ptrdiff_t pitch = 0;  ///< Bytes from one to the next; 0 if they lie end to end.
 };
 
 /// An encoded frame with its bytes.

@@ -165,6 +165,10 @@ class Clusterer {
   /// Hits and results are in host memory. Throws if a hit is out of range.
   ClusterCounts cluster(HitArrays hits, const ClusterTargets& targets);
 
+  /// The same for hits in a GPU's memory, after the work queued on `stream`. The table, the counts
+  /// and the tables by module are in host memory, and the labels in either.
+  ClusterCounts cluster(HitArrays hits, const ClusterTargets& targets, GpuStream stream);
+
   /// Hits and results are in a GPU's memory. It waits for nothing, unless it has to enlarge its
   /// work space. A hit that is out of range is left out and counted.
   void cluster_async(HitArrays hits, const ClusterTargets& targets, GpuStream stream);

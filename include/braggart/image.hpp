@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 namespace braggart {
@@ -13,6 +14,12 @@ enum class PixelType : std::uint8_t { uint8, int8, uint16, int16, uint32, int32 
 
 std::string_view name_of(PixelType type);
 std::size_t size_of(PixelType type);
+
+template <class Pixel>
+  requires std::is_integral_v<Pixel> && (sizeof(Pixel) <= 4)
+constexpr PixelType pixel_type_of() {
+  return static_cast<PixelType>(sizeof(Pixel) / 2 * 2 + (std::is_signed_v<Pixel> ? 1 : 0));
+}
 
 struct Shape {
   int width = 0;

@@ -35,6 +35,7 @@ struct PixelCounts {
 /// One frame by itself, as if no frames were joined.
 struct FrameRecord {
   std::size_t frame = 0;  ///< From 0, in this run.
+  std::size_t sweep = 0;  ///< Likewise. A still is a sweep of one frame.
   FrameName name;
   std::string error;   ///< Why the frame could not be used. If so, nothing below is filled in.
   FrameHeader header;  ///< With the changes that the settings ask for.
@@ -64,6 +65,50 @@ struct SpotList {
 
 /// The frame of this run that is nearest to a spot's centroid.
 std::size_t frame_of(const Spot& spot, const SpotList& list);
+
+/// A spot as the tables have it, in the conventions of DIALS.
+struct SpotRow {
+  double x;
+  double y;
+  double z;
+  double intensity;
+  double d;  ///< Angstrom; NaN without geometry.
+  std::int64_t pixels;
+  std::int64_t z0;  ///< The bounding box, whose upper ends are excluded.
+  std::int64_t z1;
+  std::int64_t sweep;
+  std::int64_t frame;
+  std::int32_t x0;
+  std::int32_t x1;
+  std::int32_t y0;
+  std::int32_t y1;
+  std::int32_t panel;
+  std::int32_t flags;  ///< 1 if it has a saturated pixel, plus 2 if it is on a ring of ice.
+};
+
+/// Calls `function(name, member)` for each column of a table of spots.
+template <class Function>
+void for_each_spot_column(Function function) {
+  function("x", &SpotRow::x);
+  function("y", &SpotRow::y);
+  function("z", &SpotRow::z);
+  function("intensity", &SpotRow::intensity);
+  function("pixels", &SpotRow::pixels);
+  function("x0", &SpotRow::x0);
+  function("x1", &SpotRow::x1);
+  function("y0", &SpotRow::y0);
+  function("y1", &SpotRow::y1);
+  function("z0", &SpotRow::z0);
+  function("z1", &SpotRow::z1);
+  function("sweep", &SpotRow::sweep);
+  function("frame", &SpotRow::frame);
+  function("panel", &SpotRow::panel);
+  function("d", &SpotRow::d);
+  function("flags", &SpotRow::flags);
+}
+
+/// Appends a row for each spot.
+void add_rows(const SpotList& list, std::vector<SpotRow>& rows);
 
 enum class Need : std::uint8_t { never, if_possible, always };
 

@@ -1,6 +1,7 @@
 /// Sources of frames, and the files that braggart reads.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -23,6 +24,8 @@ struct SourceOptions {
   std::vector<std::string> not_frames;  ///< Files that a folder does not stand for: masks, outputs.
 };
 
+enum class Arrival : std::uint8_t { here, not_yet, never };
+
 /// A list of frames. Several threads may call its functions at once.
 class Source {
  public:
@@ -36,6 +39,15 @@ class Source {
 
   /// Reads a frame's bytes into `buffer`, or throws an Error that gives the cause.
   virtual Frame read(std::size_t index, FrameBuffer& buffer) const = 0;
+
+  /// Whether frames may still be added. Then each is named and read just once.
+  [[nodiscard]] virtual bool is_live() const { return false; }
+
+  /// Waits no longer than this for a frame. It must not call back into the run.
+  [[nodiscard]] virtual Arrival wait_for(std::size_t index,
+                                         std::chrono::milliseconds /*patience*/) const {
+    return index < size() ? Arrival::here : Arrival::never;
+  }
 
   /// Does ahead of time, and without throwing, what the first read() would otherwise wait for.
   virtual void prepare() const {}

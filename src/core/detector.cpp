@@ -43,16 +43,38 @@ void shift_panels(Detector& detector, Vec3 shift) {
 
 }  // namespace
 
+TrustedRange trusted_range_between(double low, double high) {
+  if (std::isnan(low) || std::isnan(high)) throw SettingError("--trusted-range needs two numbers");
+  const auto bounded = [](double value) {
+    return static_cast<std::int64_t>(std::clamp(value, -0x1p40, 0x1p40));
+  };
+  return {.low = bounded(std::ceil(low)), .high = bounded(std::floor(high))};
+}
+
 Detector plain_detector(Shape shape, PixelType type) {
   Detector detector;
   detector.shape = shape;
   detector.panels = {{.area = {0, 0, shape.width, shape.height}, .placement = {}}};
-  // Unsigned data mark gaps and bad pixels with their two largest values. In signed data the
-  // largest value means saturated.
   const TrustedRange limits = limits_of(type);
   if (limits.low == 0) detector.first_marker = limits.high - 1;
   detector.trusted_range = {.low = 0, .high = detector.first_marker.value_or(limits.high) - 1};
   return detector;
+}
+
+void validate(const Detector& detector) {
+  const Shape shape = checked_shape(detector.shape.width, detector.shape.height);
+  std::size_t pixels = 0;
+  for (const Panel& panel : detector.panels) {
+    const auto [x0, y0, x1, y1] = panel.area;
+    if (x0 < 0 || y0 < 0 || x0 >= x1 || y0 >= y1 || x1 > shape.width || y1 > shape.height)
+      fail<SettingError>("a panel of the detector is empty, or reaches beyond its shape");
+    pixels += panel.area.shape().pixels();
+  }
+  if (pixels == 0 || pixels > shape.pixels())
+    fail<SettingError>("the detector needs panels that do not overlap");
+  if (detector.mask &&
+      (detector.mask->shape != shape || detector.mask->masked.size() != shape.pixels()))
+    fail<SettingError>("the detector's mask does not have its shape");
 }
 
 void derive_distance_and_beam(Detector& detector) {

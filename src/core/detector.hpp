@@ -9,9 +9,6 @@
 
 namespace braggart {
 
-/// One panel, trusted from 0 to the largest value that is not a marker.
-Detector plain_detector(Shape shape, PixelType type);
-
 /// Works out the distance and the beam centre from the first panel's placement.
 void derive_distance_and_beam(Detector& detector);
 

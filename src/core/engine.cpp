@@ -28,12 +28,14 @@ std::string describe_damage(const EncodedFrame& frame) {
                      frame.bytes.size() - expected, pixels);
 }
 
-Bitmap masked_by(const Plan& plan, Bitmap strong) {
-  const BitmapTarget bits = strong.target();
-  if (bits.shape != plan.layout().bitmap) fail("the bitmap does not have the frame's layout");
-  const std::vector<Word>& usable = plan.mask->usable.words();
-  for (std::size_t i = 0; i < usable.size(); ++i) bits.data[i] &= usable[i];
-  return strong;
+void check_frame(const EncodedFrame& frame, const Detector& detector) {
+  const Shape shape = checked_shape(frame.shape.width, frame.shape.height);
+  if (shape != detector.shape)
+    fail<SettingError>("the frame is {} x {}, and the detector {} x {}", shape.width, shape.height,
+                       detector.shape.width, detector.shape.height);
+  if (pitch_of(frame) < row_bytes_of(frame) || pitch_of(frame) > INT32_MAX ||
+      (frame.codec != Codec::none && frame.pitch != 0))
+    fail<SettingError>("a frame's pitch is 0, or for plain pixels from a row's bytes to 2 GiB");
 }
 
 }  // namespace braggart

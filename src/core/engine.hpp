@@ -57,23 +57,43 @@ class Engine {
   virtual std::vector<FrameResult> find(std::span<const EncodedFrame> frames, const Plan& plan,
                                         StageTimes& times) = 0;
 
-  /// Decoding alone. Throws if the bytes do not fit the frame.
-  virtual void decode(const EncodedFrame& frame, Image& image) = 0;
+  /// Later work waits for what is queued on the caller's stream.
+  virtual void follow(GpuStream /*stream*/) {}
 
-  /// Labelling alone: the strong pixels are those of `strong` that the plan's mask leaves.
-  virtual FrameResult label(const EncodedFrame& frame, const Bitmap& strong, const Plan& plan) = 0;
+  // The stages alone. They throw if the bytes do not fit the frame. Rows have their pitch.
+
+  virtual void decode(const EncodedFrame& frame, const Rows<void>& pixels) = 0;
+
+  virtual PixelCounts threshold(const EncodedFrame& frame, const Plan& plan,
+                                const Rows<void>& bits) = 0;
+
+  /// The strong pixels are those of `bits` that the plan's mask leaves.
+  virtual FrameResult label(const EncodedFrame& frame, const Rows<const void>& bits,
+                            const Plan& plan) = 0;
+
+  /// The plan has a profile.
+  virtual std::vector<RingSums> profile(const EncodedFrame& frame, const Plan& plan) = 0;
 };
 
-/// Whether a frame of codec `none` has the right size.
-inline bool holds_plain_pixels(const EncodedFrame& frame) {
-  return frame.bytes.size() == frame.shape.pixels() * size_of(frame.type);
+inline std::ptrdiff_t row_bytes_of(const EncodedFrame& frame) {
+  return frame.shape.width * static_cast<std::ptrdiff_t>(size_of(frame.type));
 }
+
+inline std::ptrdiff_t pitch_of(const EncodedFrame& frame) {
+  return frame.pitch == 0 ? row_bytes_of(frame) : frame.pitch;
+}
+
+/// Whether a frame of codec `none` has the right size. Its last row may stop short of the pitch.
+inline bool holds_plain_pixels(const EncodedFrame& frame) {
+  const std::ptrdiff_t spare = pitch_of(frame) * frame.shape.height - std::ssize(frame.bytes);
+  return spare >= 0 && spare <= pitch_of(frame) - row_bytes_of(frame);
+}
+
+/// Throws a SettingError unless a caller's frame has the detector's shape and a sensible pitch.
+void check_frame(const EncodedFrame& frame, const Detector& detector);
 
 /// What is wrong with a frame that a decoder has turned down. Decoders give only a verdict; the
 /// reason is found here, so that it reads the same for every back end.
 std::string describe_damage(const EncodedFrame& frame);
-
-/// The bits of `strong` that the plan's mask leaves.
-Bitmap masked_by(const Plan& plan, Bitmap strong);
 
 }  // namespace braggart

@@ -36,6 +36,8 @@ struct Layout {
 
   Layout() = default;
   Layout(Shape frame_shape, std::span<const Panel> detector_panels);
+
+  [[nodiscard]] bool is_one_panel() const { return panels.front().area.shape() == frame; }
   bool operator==(const Layout&) const = default;
 };
 

@@ -36,6 +36,15 @@ struct Plan {
   bool keep_values = false;  ///< Those of the strong pixels.
 
   [[nodiscard]] const Layout& layout() const { return mask->layout; }
+
+  /// For stages that run where no ring algorithm has.
+  [[nodiscard]] Plan without_rings() const {
+    Plan plan = *this;
+    plan.algorithm = Algorithm::dispersion;
+    plan.rings = nullptr;
+    return plan;
+  }
+
   bool operator==(const Plan&) const = default;
 };
 

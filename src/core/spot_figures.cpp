@@ -1,6 +1,9 @@
 #include "core/spot_figures.hpp"
 
 #include <cmath>
+#include <limits>
+
+#include "braggart/sink.hpp"
 
 namespace braggart {
 
@@ -19,6 +22,30 @@ std::optional<double> SpotFigures::resolution(const Spot& spot, Vec3 centre) con
 Vec3 SpotFigures::in_frame(const Spot& spot, Vec3 centre) const {
   const Rect& area = areas_[spot.panel];
   return {.x = centre.x + area.x0, .y = centre.y + area.y0, .z = centre.z};
+}
+
+void add_rows(const SpotList& list, std::vector<SpotRow>& rows) {
+  const SpotFigures figures(*list.detector);
+  for (const Spot& spot : list.spots) {
+    const Vec3 centre = centroid(spot);
+    const std::optional<double> d = figures.resolution(spot, centre);
+    rows.push_back({.x = centre.x,
+                    .y = centre.y,
+                    .z = centre.z,
+                    .intensity = figures.intensity(spot),
+                    .d = d.value_or(std::numeric_limits<double>::quiet_NaN()),
+                    .pixels = spot.pixels,
+                    .z0 = spot.begin.z,
+                    .z1 = spot.end.z,
+                    .sweep = static_cast<std::int64_t>(list.sweep),
+                    .frame = static_cast<std::int64_t>(frame_of(spot, list)),
+                    .x0 = spot.begin.x,
+                    .x1 = spot.end.x,
+                    .y0 = spot.begin.y,
+                    .y1 = spot.end.y,
+                    .panel = spot.panel,
+                    .flags = flags_of(spot, d)});
+  }
 }
 
 }  // namespace braggart

@@ -165,11 +165,20 @@ struct Disorder {
   }
 };
 
+/// How far some hits have got. No stray one from the future can move this.
+BRAGGART_HOST_DEVICE inline std::int64_t end_time(const Hit* hits, std::int64_t count) {
+  constexpr std::int64_t witnesses = 4;
+  std::int64_t time = INT64_MAX;
+  for (std::int64_t i = count - 1; i >= 0 && i >= count - witnesses; --i)
+    time = std::min(time, hits[i].time);
+  return time;
+}
+
 /// What decoding a stretch gives, besides its hits.
 struct Decoded {
   std::uint32_t hits = 0;
   std::int64_t clock = 0;      ///< At its end.
-  std::int64_t last_time = 0;  ///< Of its last hit.
+  std::int64_t last_time = 0;  ///< As end_time() gives it.
   Disorder disorder;
   std::vector<Trigger> triggers;  ///< In any order.
 };

@@ -16,6 +16,13 @@ BitshuffleDecoder::BitshuffleDecoder(std::span<const std::byte> chunk, std::size
       codec_(codec),
       planes_(chunk_.block_size()) {}
 
+void BitshuffleDecoder::skip_to(std::size_t end) {
+  while (done_ < end) {
+    const std::optional<bitshuffle::Block> block = chunk_.next_block();
+    done_ = block ? done_ + block->size : target_.size();
+  }
+}
+
 void BitshuffleDecoder::advance_to(std::size_t end) {
   while (done_ < end) {
     if (const std::optional<bitshuffle::Block> block = chunk_.next_block()) {

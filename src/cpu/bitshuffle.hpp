@@ -22,6 +22,9 @@ class BitshuffleDecoder {
   /// Up to this many bytes of the target, or a little further.
   void advance_to(std::size_t end);
 
+  /// Passes over what advance_to() would decode.
+  void skip_to(std::size_t end);
+
  private:
   bitshuffle::Chunk chunk_;
   std::size_t element_size_;

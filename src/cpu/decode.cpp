@@ -4,6 +4,7 @@
 
 #include "core/engine.hpp"
 #include "core/fail.hpp"
+#include "core/parallel.hpp"
 
 namespace braggart::cpu {
 namespace {
@@ -13,15 +14,28 @@ void copy_rows(const EncodedFrame& frame, const AnyImageTarget& image, RowRange 
   const std::size_t row_bytes = frame.shape.width * size;
   for (int y = rows.begin; y < rows.end; ++y) {
     std::memcpy(static_cast<std::byte*>(image.data) + y * image.pitch * size,
-                &frame.bytes[y * row_bytes], row_bytes);
+                &frame.bytes[y * pitch_of(frame)], row_bytes);
   }
+}
+
+void decode_blocks_in_parallel(const EncodedFrame& frame, std::span<std::byte> target, Simd simd,
+                               int threads) try {
+  const BitshuffleDecoder whole(frame.bytes, size_of(frame.type), target, simd);
+  const std::size_t share = std::max(ceil_div<std::size_t>(target.size(), threads), copy_part);
+  in_parts(target.size(), share, threads, [&](std::size_t begin, std::size_t end) {
+    BitshuffleDecoder part = whole;
+    part.skip_to(begin);
+    part.advance_to(end);
+  });
+} catch (const Error&) {
+  fail("{}", describe_damage(frame));
 }
 
 }  // namespace
 
-Decoder::Decoder(const EncodedFrame& frame, Image& image, Simd simd)
+Decoder::Decoder(const EncodedFrame& frame, const AnyImageTarget& image, Simd simd)
     : frame_(frame),
-      image_(image.reset(frame.shape, frame.type, decoded_pitch(frame.codec, frame.shape.width))),
+      image_(image),
       simd_(simd),
       damaged_(frame.codec == Codec::none && !holds_plain_pixels(frame)),
       tokens_{.rest = frame.bytes} {}
@@ -64,22 +78,33 @@ bool Decoder::prepare_second_try() {
   return true;
 }
 
+void Decoder::complete() {
+  while (!finish()) {
+    if (!prepare_second_try()) fail("{}", describe_damage(frame_));
+  }
+}
+
 void decode(const EncodedFrame& frame, Image& image, Simd simd) {
-  Decoder decoder(frame, image, simd);
-  while (!decoder.finish()) {
-    if (!decoder.prepare_second_try()) fail("{}", describe_damage(frame));
+  Decoder(frame, image, simd).complete();
+}
+
+void decode(const EncodedFrame& frame, const Rows<void>& rows, Simd simd, int threads) {
+  const auto size = static_cast<std::ptrdiff_t>(size_of(frame.type));
+  if (frame.codec != Codec::bitshuffle_lz4) {
+    Decoder(frame, {rows.data, frame.type, frame.shape, rows.pitch / size}, simd).complete();
+  } else if (rows.pitch == row_bytes_of(frame)) {
+    decode_blocks_in_parallel(
+        frame, {static_cast<std::byte*>(rows.data), frame.shape.pixels() * size}, simd, threads);
+  } else {
+    std::vector<std::byte> plain(frame.shape.pixels() * size);
+    decode_blocks_in_parallel(frame, plain, simd, threads);
+    copy_rows({.bytes = plain, .shape = frame.shape, .type = frame.type},
+              {rows.data, frame.type, frame.shape, rows.pitch / size}, {0, frame.shape.height});
   }
 }
 
 void decode_to_rows(const EncodedFrame& frame, std::span<std::byte> rows) {
-  Image image;
-  decode(frame, image, available_simd().front());
-  const std::size_t size = size_of(frame.type);
-  const std::size_t row_bytes = frame.shape.width * size;
-  for (int y = 0; y < frame.shape.height; ++y)
-    std::memcpy(&rows[y * row_bytes],
-                static_cast<const std::byte*>(image.view().data) + y * image.view().pitch * size,
-                row_bytes);
+  decode(frame, {.data = rows.data(), .pitch = row_bytes_of(frame)}, available_simd().front());
 }
 
 EncodedFrame without_pedestal(const EncodedFrame& frame, std::int32_t pedestal,

@@ -12,13 +12,21 @@ namespace braggart::cpu {
 /// Decodes a frame from the top down, as far as it is asked to.
 class Decoder {
  public:
-  Decoder(const EncodedFrame& frame, Image& image, Simd simd);
+  /// For bitshuffle, the image's rows lie end to end.
+  Decoder(const EncodedFrame& frame, const AnyImageTarget& image, Simd simd);
+  Decoder(const EncodedFrame& frame, Image& image, Simd simd)
+      : Decoder(frame,
+                image.reset(frame.shape, frame.type, decoded_pitch(frame.codec, frame.shape.width)),
+                simd) {}
 
   /// Once the bytes have proved not to fit, this leaves the rows as they are.
   void advance_to(int end_row);
 
   /// Decodes the rest. False if the bytes do not fit the frame; describe_damage() says how.
   [[nodiscard]] bool finish();
+
+  /// Likewise, but tries every reading and then throws.
+  void complete();
 
   /// Starts again if the bytes have another reading. False if they have none.
   [[nodiscard]] bool prepare_second_try();
@@ -37,6 +45,9 @@ class Decoder {
 
 /// The whole frame. Throws if the bytes do not fit it.
 void decode(const EncodedFrame& frame, Image& image, Simd simd);
+
+/// Likewise into a caller's rows, which have their pitch. Threads share bitshuffle's blocks.
+void decode(const EncodedFrame& frame, const Rows<void>& rows, Simd simd, int threads = 1);
 
 /// Likewise into rows that lie end to end.
 void decode_to_rows(const EncodedFrame& frame, std::span<std::byte> rows);

@@ -1,3 +1,5 @@
+#include "core/fail.hpp"
+#include "core/frame_bits.hpp"
 #include "core/stopwatch.hpp"
 #include "cpu/backend.hpp"
 #include "cpu/decode.hpp"
@@ -23,17 +25,59 @@ class CpuEngine final : public Engine {
     return results;
   }
 
-  void decode(const EncodedFrame& frame, Image& image) override {
-    cpu::decode(frame, image, simd_);
+  void decode(const EncodedFrame& frame, const Rows<void>& pixels) override {
+    cpu::decode(frame, pixels, simd_);
   }
 
-  FrameResult label(const EncodedFrame& frame, const Bitmap& strong, const Plan& plan) override {
-    decode(frame, image_);
-    return cpu::label(image_.view(), masked_by(plan, strong).view(), plan);
+  PixelCounts threshold(const EncodedFrame& frame, const Plan& plan,
+                        const Rows<void>& bits) override {
+    StageTimes unused;
+    std::optional<PixelCounts> counts = mark(frame, plan, unused);
+    if (!counts) fail("{}", describe_damage(frame));
+    const FrameBits layout = bits_of(plan);
+    const Shape bytes = FrameBits::bytes_of(frame.shape);
+    for (int y = 0; y < bytes.height; ++y) {
+      std::uint8_t* row = static_cast<std::uint8_t*>(bits.data) + y * bits.pitch;
+      for (int i = 0; i < bytes.width; ++i) {
+        row[i] = layout.frame_byte(strong(plan), i, y);
+        if (row[i] != 0) counts->strong += std::popcount(row[i]);
+      }
+    }
+    return *counts;
+  }
+
+  FrameResult label(const EncodedFrame& frame, const Rows<const void>& bits,
+                    const Plan& plan) override {
+    cpu::decode(frame, image_, simd_);
+    const ImageView<const std::uint8_t> given{
+        static_cast<const std::uint8_t*>(bits.data), {}, bits.pitch};
+    const BitmapView usable = plan.mask->usable.view();
+    const BitmapTarget target = given_.reset(usable.shape);
+    for (int y = 0; y < usable.shape.height; ++y) {
+      for (int i = 0; i < usable.pitch; ++i)
+        target.row(y)[i] = usable.row(y)[i] & bits_of(plan).bitmap_word(given, i, y);
+    }
+    return cpu::label(image_.view(), target, plan);
+  }
+
+  std::vector<RingSums> profile(const EncodedFrame& frame, const Plan& plan) override {
+    cpu::decode(frame, image_, simd_);
+    FrameResult result;
+    rings_.complete(image_.view(), plan.without_rings(), result);
+    return std::move(result.rings);
   }
 
  private:
-  FrameResult find_one(const EncodedFrame& frame, const Plan& plan, StageTimes& times) {
+  static FrameBits bits_of(const Plan& plan) {
+    return {plan.layout().panels.data(), static_cast<int>(plan.layout().panels.size())};
+  }
+
+  [[nodiscard]] BitmapView strong(const Plan& plan) const {
+    return (uses_rings(plan.algorithm) ? rings_.strong() : thresholder_.strong()).view();
+  }
+
+  /// Decodes and thresholds. Nothing if the frame is damaged.
+  std::optional<PixelCounts> mark(const EncodedFrame& frame, const Plan& plan, StageTimes& times) {
     Stopwatch watch;
     Decoder decoder(frame, image_, simd_);
     const auto supply = [&](int rows) {
@@ -50,17 +94,23 @@ class CpuEngine final : public Engine {
         counts = thresholder_.mark(image_.view(), plan, supply);
       }
       if (decoder.finish()) break;
-      if (!decoder.prepare_second_try()) return {.error = describe_damage(frame)};
+      if (!decoder.prepare_second_try()) return std::nullopt;
     }
     if (by_rings) counts = rings_.mark(image_.view(), plan);
     times.threshold += watch.lap();
-    FrameResult result = cpu::label(
-        image_.view(), (by_rings ? rings_.strong() : thresholder_.strong()).view(), plan);
+    return counts;
+  }
+
+  FrameResult find_one(const EncodedFrame& frame, const Plan& plan, StageTimes& times) {
+    const std::optional<PixelCounts> counts = mark(frame, plan, times);
+    if (!counts) return {.error = describe_damage(frame)};
+    Stopwatch watch;
+    FrameResult result = cpu::label(image_.view(), strong(plan), plan);
     times.label += watch.lap();
     rings_.complete(image_.view(), plan, result);
     times.threshold += watch.lap();
     if (!plan.keep_runs) result.runs.clear();
-    result.pixels += counts;
+    result.pixels += *counts;
     return result;
   }
 
@@ -68,6 +118,7 @@ class CpuEngine final : public Engine {
   Image image_;
   Thresholder thresholder_;
   RingFinder rings_;
+  Bitmap given_;
 };
 
 }  // namespace

@@ -44,7 +44,7 @@ class CpuHitEngine final : public HitEngine {
     }
     decoded.hits = next - first;
     decoded.clock = clock;
-    if (next != first) decoded.last_time = next[-1].time;
+    decoded.last_time = timepix::end_time(first, decoded.hits);
     decoded.disorder = disorder;
     count_ += decoded.hits;
     return decoded;

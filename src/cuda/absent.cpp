@@ -9,7 +9,13 @@ GpuSupport find_gpus() {
   return {.built = false, .gpus = {}, .problem = "this program was built without CUDA"};
 }
 
-std::unique_ptr<Engine> make_engine(int /*gpu*/, bool /*time_stages*/) {
+int gpu_of(const void* /*memory*/) { fail<DeviceError>("{}", find_gpus().problem); }
+
+void on_gpu(int /*gpu*/, const std::function<void()>& /*function*/) {
+  fail<DeviceError>("{}", find_gpus().problem);
+}
+
+std::unique_ptr<Engine> make_engine(int /*gpu*/, const EngineOptions& /*options*/) {
   fail<DeviceError>("{}", find_gpus().problem);
 }
 

@@ -14,8 +14,8 @@ inline constexpr int max_batch_frames = 16;
 /// Keeps every count of runs or parts in a batch within 31 bits.
 inline constexpr std::size_t max_batch_pixels = std::size_t{1} << 29;
 
-/// Frames of one shape and type, one after the other. Each starts on a cache line, and kernels may
-/// read up to eight pixels past its end.
+/// Frames of one shape and type, one after the other. Kernels read a panel's rows in groups of
+/// eight pixels, and so up to seven past a frame's end.
 struct ImageStack {
   AnyImageTarget first;
   std::ptrdiff_t frame_pitch = 0;  ///< Pixels from one frame to the next.

@@ -1,6 +1,7 @@
 #include "core/fail.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/decode.hpp"
+#include "cuda/frame_bits.hpp"
 #include "cuda/label.hpp"
 #include "cuda/ring_results.hpp"
 #include "cuda/threshold.hpp"
@@ -42,7 +43,8 @@ class DeviceMask {
 /// Events between the stages in a stream.
 class StageClock {
  public:
-  StageClock(cudaStream_t stream, bool is_running) : stream_(stream), is_running_(is_running) {}
+  StageClock(cudaStream_t stream, const EngineOptions& options)
+      : stream_(stream), is_running_(options.time_stages), spins_(options.spins) {}
 
   void start() {
     used_ = 0;
@@ -60,8 +62,8 @@ class StageClock {
 
   /// Waits for all that was queued.
   void finish(StageTimes& times) const {
-    check(cudaEventRecord(end_.get(), stream_));
-    check(cudaEventSynchronize(end_.get()));
+    if (!spins_) check(cudaEventRecord(end_.get(), stream_));
+    check(spins_ ? cudaStreamSynchronize(stream_) : cudaEventSynchronize(end_.get()));
     for (std::size_t i = 1; i < used_; ++i) {
       times.*marks_[i].stage += seconds_between(marks_[i - 1].event, marks_[i].event);
     }
@@ -74,6 +76,7 @@ class StageClock {
   };
   cudaStream_t stream_;
   bool is_running_;
+  bool spins_;
   Event end_ = make_event(cudaEventDisableTiming);
   std::vector<Mark> marks_;
   std::size_t used_ = 0;
@@ -81,7 +84,7 @@ class StageClock {
 
 class CudaEngine final : public Engine {
  public:
-  explicit CudaEngine(bool time_stages) : clock_(stream(), time_stages) {}
+  explicit CudaEngine(const EngineOptions& options) : clock_(stream(), options) {}
 
   [[nodiscard]] BatchLimit batch_limit() const override {
     return {.frames = max_batch_frames, .pixels = max_batch_pixels};
@@ -92,8 +95,8 @@ class CudaEngine final : public Engine {
   std::vector<FrameResult> find(std::span<const EncodedFrame> frames, const Plan& plan,
                                 StageTimes& times) override {
     clock_.start();
-    const Batch batch =
-        mask_.prepare_async(plan, decoder_.upload_async(frames, stream()), stream());
+    const Batch batch = mask_.prepare_async(
+        plan, decoder_.upload_async(frames, plan.layout().is_one_panel(), stream()), stream());
     clock_.mark(&StageTimes::upload);
     process(batch, plan, times);
     if (decoder_.prepare_second_try()) {
@@ -105,33 +108,55 @@ class CudaEngine final : public Engine {
       FrameResult& result = results[frame];
       result.pixels.valid = thresholder_.tally(frame).valid;
       result.pixels.saturated = thresholder_.tally(frame).saturated;
-      if (decoder_.damaged(frame)) result = {.error = describe_damage(frames[frame])};
+      if (decoder_.damaged(frame)) result = {.error = decoder_.describe_damage(frame)};
     }
     return results;
   }
 
-  void decode(const EncodedFrame& frame, Image& image) override {
+  void follow(GpuStream other) override {
+    check(cudaEventRecord(queued_.get(), other));
+    check(cudaStreamWaitEvent(stream(), queued_.get()));
+  }
+
+  void decode(const EncodedFrame& frame, const Rows<void>& pixels) override {
     const AnyImageTarget source = decode_on_device(frame).first;
-    const AnyImageTarget target = image.reset(frame.shape, frame.type, source.pitch);
-    const std::size_t size = size_of(frame.type);
-    check(cudaMemcpy2DAsync(target.data, target.pitch * size, source.data, source.pitch * size,
-                            frame.shape.width * size, frame.shape.height, cudaMemcpyDeviceToHost,
-                            stream()));
+    copy_rows_async(pixels.data, pixels.pitch, source.data, source.pitch * size_of(frame.type),
+                    {static_cast<int>(row_bytes_of(frame)), frame.shape.height}, stream());
     check(cudaStreamSynchronize(stream()));
   }
 
-  FrameResult label(const EncodedFrame& frame, const Bitmap& strong, const Plan& plan) override {
-    const Batch batch = mask_.prepare_async(plan, decode_on_device(frame), stream());
-    const Bitmap bits = masked_by(plan, strong);
-    copy_async(given_bits_.reserve(bits.words().size()), bits.words().data(), bits.words().size(),
-               stream());
+  PixelCounts threshold(const EncodedFrame& frame, const Plan& plan,
+                        const Rows<void>& bits) override {
+    const Batch batch = batch_of(frame, plan);
+    bits_.export_async(batch, thresholder_.mark_async(batch, mask_.usable(), plan, stream()), bits,
+                       stream());
+    thresholder_.download_async(batch, stream());
+    check(cudaStreamSynchronize(stream()));
+    return {.valid = thresholder_.tally(0).valid,
+            .saturated = thresholder_.tally(0).saturated,
+            .strong = bits_.set_bits()};
+  }
+
+  FrameResult label(const EncodedFrame& frame, const Rows<const void>& bits,
+                    const Plan& plan) override {
+    const Batch batch = batch_of(frame, plan);
     StageTimes ignored;
     clock_.start();
-    Plan bare = plan;  // no ring has been summed
-    bare.algorithm = Algorithm::dispersion;
+    Plan bare = plan.without_rings();
     bare.profile = nullptr;
-    label_and_wait(batch, given_bits_.data(), bare, ignored);
+    label_and_wait(batch, bits_.import_async(batch, bits, mask_.usable(), stream()), bare, ignored);
     return labelled(batch, bare).front();
+  }
+
+  std::vector<RingSums> profile(const EncodedFrame& frame, const Plan& plan) override {
+    const Batch batch = batch_of(frame, plan);
+    const Plan bare = plan.without_rings();
+    rings_.sum_async(batch, bare, thresholder_.rings(), stream());
+    rings_.download_async(batch, stream());
+    check(cudaStreamSynchronize(stream()));
+    FrameResult result;
+    rings_.add_to(result, bare, 0, 0);
+    return std::move(result.rings);
   }
 
  private:
@@ -174,14 +199,19 @@ class CudaEngine final : public Engine {
     return results;
   }
 
-  ImageStack decode_on_device(const EncodedFrame& frame) {
-    const ImageStack images = decoder_.upload_async({&frame, 1}, stream());
+  ImageStack decode_on_device(const EncodedFrame& frame, bool is_one_panel = false) {
+    const ImageStack images = decoder_.upload_async({&frame, 1}, is_one_panel, stream());
     do {
       decoder_.decode_async(stream());
       check(cudaStreamSynchronize(stream()));
     } while (decoder_.prepare_second_try());
-    if (decoder_.damaged(0)) fail("{}", describe_damage(frame));
+    if (decoder_.damaged(0)) fail("{}", decoder_.describe_damage(0));
     return images;
+  }
+
+  Batch batch_of(const EncodedFrame& frame, const Plan& plan) {
+    return mask_.prepare_async(plan, decode_on_device(frame, plan.layout().is_one_panel()),
+                               stream());
   }
 
   Stream stream_ = make_stream();
@@ -192,14 +222,15 @@ class CudaEngine final : public Engine {
   Labeller labeller_;
   RingResults rings_;
   ValueFetcher values_;
-  DeviceArray<Word> given_bits_;
+  BitConverter bits_;
+  Event queued_ = make_event(cudaEventDisableTiming);
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> make_engine(int gpu, bool time_stages) {
+std::unique_ptr<Engine> make_engine(int gpu, const EngineOptions& options) {
   check(cudaSetDevice(gpu));
-  return std::make_unique<CudaEngine>(time_stages);
+  return std::make_unique<CudaEngine>(options);
 }
 
 }  // namespace braggart::gpu

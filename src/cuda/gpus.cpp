@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/fail.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/runtime.hpp"
 
@@ -27,6 +28,19 @@ GpuSupport find_gpus() {
     }
   }
   return support;
+}
+
+int gpu_of(const void* memory) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, memory));
+  if (attributes.type != cudaMemoryTypeDevice && attributes.type != cudaMemoryTypeManaged)
+    fail<SettingError>("memory that is said to be a GPU's is not");
+  return attributes.device;
+}
+
+void on_gpu(int gpu, const std::function<void()>& function) {
+  const CurrentGpu current(gpu);
+  function();
 }
 
 }  // namespace braggart::gpu

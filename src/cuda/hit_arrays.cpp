@@ -46,11 +46,16 @@ class GpuArrayClusterer final : public DeviceClusterer {
   ClusterCounts cluster(const HitArrays& hits, const HitRule& rule,
                         const ClusterTargets& targets) override {
     const CurrentGpu current(gpu_);
-    cudaStream_t stream = stream_.get();
+    return cluster(upload_async(hits), rule, targets, stream_.get());
+  }
+
+  ClusterCounts cluster(const HitArrays& hits, const HitRule& rule, const ClusterTargets& targets,
+                        GpuStream stream) override {
+    const CurrentGpu current(gpu_);
     const ModuleTables tables = rule.modules > 0 ? targets.by_module : ModuleTables();
     const std::size_t modules = std::size_t{rule.modules} * rule.events;
     ClusterCounts counts;
-    cluster_async(upload_async(hits), rule,
+    cluster_async(hits, rule,
                   {.labels = labels_.of(targets.labels, hits.count),
                    .clusters = clusters_.of(targets.clusters, hits.count),
                    .counts = counts_.of(&counts, 1),

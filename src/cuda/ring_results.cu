@@ -128,14 +128,17 @@ void RingResults::complete_async(const Batch& batch, const Plan& plan,
           <<<grid, block_size, 0, stream>>>(job, verdicts_.reserve(labels.component_capacity));
     }
     if (plan.profile) {
-      const std::size_t count =
-          static_cast<std::size_t>(batch.images.frames) * table_->view().rings;
       note_strong_runs<Pixel>
           <<<grid, block_size, 0, stream>>>(batch, labels, table_->view(), plan.range, sums_);
-      copy_async(host_sums_.reserve(count), sums_, count, stream);
+      download_async(batch, stream);
     }
   });
   check_launch();
+}
+
+void RingResults::download_async(const Batch& batch, cudaStream_t stream) {
+  const std::size_t count = static_cast<std::size_t>(batch.images.frames) * table_->view().rings;
+  copy_async(host_sums_.reserve(count), sums_, count, stream);
 }
 
 void RingResults::add_to(FrameResult& result, const Plan& plan, int frame,

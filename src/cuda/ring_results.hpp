@@ -18,6 +18,9 @@ class RingResults {
   void complete_async(const Batch& batch, const Plan& plan, const RingThresholder& marker,
                       const LabelTables& labels, cudaStream_t stream);
 
+  /// Of the profile. complete_async() includes this.
+  void download_async(const Batch& batch, cudaStream_t stream);
+
   /// Once the stream has drained.
   void add_to(FrameResult& result, const Plan& plan, int frame,
               std::uint32_t first_component) const;

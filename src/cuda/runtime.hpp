@@ -8,6 +8,8 @@
 #include <memory_resource>
 #include <type_traits>
 
+#include "braggart/image.hpp"
+
 namespace braggart::gpu {
 
 void check(cudaError_t status);
@@ -92,6 +94,13 @@ using HostArray = Array<Element, OnHost>;
 template <class Element>
 void copy_async(Element* target, const Element* source, std::size_t count, cudaStream_t stream) {
   check(cudaMemcpyAsync(target, source, count * sizeof(Element), cudaMemcpyDefault, stream));
+}
+
+/// Pitches and the width are in bytes.
+inline void copy_rows_async(void* target, std::size_t target_pitch, const void* source,
+                            std::size_t source_pitch, Shape size, cudaStream_t stream) {
+  check(cudaMemcpy2DAsync(target, target_pitch, source, source_pitch, size.width, size.height,
+                          cudaMemcpyDefault, stream));
 }
 
 template <class Element>

@@ -283,9 +283,9 @@ __global__ void __launch_bounds__(block_size, sizeof(Pixel) < 4 ? 4 : 3)
 
 /// The kernel with the widest pieces that every group starts on.
 template <class Pixel>
-auto kernel_for(const AnyImageTarget& image, const Layout& layout) {
-  std::uintptr_t offsets =
-      reinterpret_cast<std::uintptr_t>(image.data) | image.pitch * sizeof(Pixel);
+auto kernel_for(const ImageStack& images, const Layout& layout) {
+  std::uintptr_t offsets = reinterpret_cast<std::uintptr_t>(images.first.data) |
+                           (images.first.pitch | images.frame_pitch) * sizeof(Pixel);
   for (const PanelSlot& panel : layout.panels) offsets |= panel.area.x0 * sizeof(Pixel);
   if constexpr (sizeof(Pixel) > 1) {
     if (offsets % sizeof(uint4) == 0) return screen_strips<Pixel, uint4>;
@@ -306,7 +306,7 @@ void screen_async(const Batch& batch, const Word* usable, const Plan& plan,
                      ceil_div(batch.largest_panel.height, strip_height);
   const dim3 grid(blocks_for_warps(strips), batch.panel_count, batch.images.frames);
   with_pixel_type(batch.images.first.type, [&]<class Pixel>(Pixel) {
-    const auto kernel = kernel_for<Pixel>(batch.images.first, plan.layout());
+    const auto kernel = kernel_for<Pixel>(batch.images, plan.layout());
     kernel<<<grid, block_size, 0, stream>>>(batch, usable, PixelClasses<Pixel>(plan.range), test,
                                             output);
   });

@@ -79,7 +79,7 @@ __global__ void measure_disorder(const Hit* hits, std::int64_t promised, PacketT
   const std::int64_t count = totals->sums.hits;
   for (int i = thread_index(); i < count; i += thread_count())
     disorder.add(hits[i].time, hits[max(i - 1, 0)].time, promised);
-  if (thread_index() == 0 && count > 0) totals->last_time = hits[count - 1].time;
+  if (thread_index() == 0) totals->last_time = timepix::end_time(hits, count);
   merge_over_warp(disorder);
   if (lane_index() != 0) return;
   AtomicUpdate::max(totals->disorder.longest_step_back, disorder.longest_step_back);

@@ -73,7 +73,7 @@ class ClusterRun {
 
   [[nodiscard]] std::unique_ptr<HitReader> open(const HitFiles& files) const {
     if (has_packets_) return open_packets(files, decoding_.layout, summary_.threads);
-    return open_tables(files, start_.input, decoding_, start_.settings.window.has_value(), step_);
+    return open_tables(files, start_.input, decoding_, start_.settings, step_);
   }
 
   [[nodiscard]] std::unique_ptr<HitReader> open(std::span<const std::uint64_t> words) const {
@@ -173,11 +173,11 @@ class ClusterRun {
 
   ClusterSummary finish() {
     if (late_hits_ > 0)
-      report_damage(
-          fmt::format("{} hits came after the clusters of their time were closed, and may be cut "
-                      "off from them. "
-                      "Raise --max-delay, or give runs with clocks of their own one at a time",
-                      late_hits_));
+      report_damage(fmt::format(
+          "{} hits or triggers came after the clusters of their time were closed, and may be cut "
+          "off from them. "
+          "Raise --max-delay, or give runs with clocks of their own one at a time",
+          late_hits_));
     if (summary_.hits == 0) tell(&ClusterSink::on_warning, std::string("the input holds no hits"));
     tell(&ClusterSink::finish);
     summary_.seconds = stopwatch_.seconds();

@@ -37,9 +37,11 @@ void check_tables(const ModuleTables& tables, std::size_t count) {
   while (i + 1 < hits.count && rule.first_root(view[i], i) != out_of_range_root) ++i;
   const Hit hit = view[i];
   if (!HitRule::is_coordinate(hit.x) || !HitRule::is_coordinate(hit.y))
-    fail("{} of hit {} is beyond the limit of 2^30", HitRule::is_coordinate(hit.x) ? 'y' : 'x', i);
-  fail("hit {} is on module {} of event {}, and the tables are for {} modules of {} events", i,
-       hit.module, hit.event, rule.modules, rule.events);
+    fail<SettingError>("{} of hit {} is beyond the limit of 2^30",
+                       HitRule::is_coordinate(hit.x) ? 'y' : 'x', i);
+  fail<SettingError>(
+      "hit {} is on module {} of event {}, and the tables are for {} modules of {} events", i,
+      hit.module, hit.event, rule.modules, rule.events);
 }
 
 }  // namespace
@@ -99,6 +101,16 @@ ClusterCounts Clusterer::cluster(HitArrays hits, const ClusterTargets& targets) 
   ArrayClusterer& engine = state_->device.gpus.empty() ? *state_->on_cpu : state_->gpu();
   const ClusterCounts counts = engine.cluster(hits, rule, targets);
   if (counts.out_of_range > 0) refuse_out_of_range(hits, rule);
+  if (targets.counts != nullptr) *targets.counts = counts;
+  return counts;
+}
+
+ClusterCounts Clusterer::cluster(HitArrays hits, const ClusterTargets& targets, GpuStream stream) {
+  const HitRule rule = state_->rule_for(hits, targets);
+  const ClusterCounts counts = state_->gpu().cluster(hits, rule, targets, stream);
+  if (counts.out_of_range > 0)
+    fail<SettingError>("{} hits have an x or y beyond 2^30, or a module or event beyond the tables",
+                       counts.out_of_range);
   if (targets.counts != nullptr) *targets.counts = counts;
   return counts;
 }

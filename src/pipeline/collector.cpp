@@ -24,11 +24,13 @@ void Collector::start(const SourceOptions& source) {
 }
 
 void Collector::add(ProcessedFrame frame) {
-  const FrameRecord& record = frame.record;
+  FrameRecord& record = frame.record;
   if (frame.unsuited && !last_) fail("{}: {}", record.name.file, record.error);
   ++summary_.frames;
   for (const std::string& warning : record.header.warnings) warn(warning);
   for (const std::string& warning : record.header.geometry_warnings) warn(warning);
+  const bool starts_sweep = record.error.empty() && (!last_ || !continues_sweep(*last_, record));
+  record.sweep = sweep_.sweep + (starts_sweep && last_ ? 1 : 0);
   to_sinks([&](Sink& sink) { sink.on_frame(record); });
   if (!record.error.empty()) {
     ++summary_.failed_frames;
@@ -37,7 +39,7 @@ void Collector::add(ProcessedFrame frame) {
   }
 
   summary_.pixels += record.pixels;
-  if (!last_ || !continues_sweep(*last_, record)) start_sweep(record);
+  if (starts_sweep) start_sweep(record);
   last_ = std::move(frame.record);
   if (frame.joinable) {
     const Stopwatch watch;
@@ -63,7 +65,7 @@ void Collector::start_sweep(const FrameRecord& record) {
       record.header.oscillation.width == 0 ? record.frame - (last_ ? last_->frame + 1 : 0) : 0;
   const Experiment counted{.id =
                                (last_ ? sweep_.experiment->id + 1 : 0) + static_cast<int>(unread)};
-  sweep_ = {.sweep = last_ ? sweep_.sweep + 1 : 0,
+  sweep_ = {.sweep = record.sweep,
             .first_frame = record.frame,
             .first_image = record.name.image,
             .detector = record.header.detector,

@@ -91,8 +91,9 @@ Devices::Devices(const Execution& execution, std::size_t frames)
 
 std::unique_ptr<Engine> Devices::make_engine(int worker) const {
   const std::vector<Gpu>& gpus = choice_.gpus;
-  return gpus.empty() ? cpu::make_engine(choice_.simd)
-                      : gpu::make_engine(gpus[worker % gpus.size()].index, time_stages_);
+  return gpus.empty()
+             ? cpu::make_engine(choice_.simd)
+             : gpu::make_engine(gpus[worker % gpus.size()].index, {.time_stages = time_stages_});
 }
 
 BatchPolicy Devices::batch_policy(const Engine& engine) const {

@@ -13,12 +13,12 @@ Summary find(const Source& source, const Settings& settings, std::span<Sink* con
   const Stopwatch watch;
   validate(settings);
   const std::jthread preparer(&Source::prepare, &source);  // while the GPUs start
-  const Devices devices(execution, source.size());
+  const Devices devices(execution, source.is_live() ? SIZE_MAX : source.size());
   Collector collector(settings, sinks);
   collector.start(source.options());
   for (const std::string& warning : source.warnings()) collector.warn(warning);
 
-  FrameQueue queue(source.size(), devices.workers(), execution.stop);
+  FrameQueue queue(source, devices.workers(), execution.stop);
   std::vector<StageTimes> times(devices.workers());
   Job job{.source = source, .settings = settings, .sinks = sinks};
   const auto run_worker = [&](int worker) {

@@ -8,14 +8,23 @@ std::optional<std::size_t> FrameQueue::claim(bool wait) {
   std::unique_lock lock(mutex_);
   const auto next = [&] { return taken_ + slots_.size(); };
   const auto has_room = [&] { return slots_.size() < 3 * workers_ * largest_batch_; };
-  if (wait) room_.wait(lock, [&] { return has_room() || next() >= end_; });
-  if (stop_ != nullptr && *stop_) end_ = next();
-  if (next() >= end_) {
-    ready_.notify_one();
-    room_.notify_all();
-    return std::nullopt;
+  while (true) {
+    if (wait) room_.wait(lock, [&] { return has_room() || next() >= end_; });
+    const Arrival arrival = source_.wait_for(next(), {});
+    if (arrival == Arrival::never || (stop_ != nullptr && *stop_)) end_ = next();
+    if (next() >= end_) {
+      ready_.notify_one();
+      room_.notify_all();
+      return std::nullopt;
+    }
+    if (arrival == Arrival::here && has_room()) break;
+    if (!wait) return std::nullopt;
+    // Not for long, so that a stop is noticed.
+    const std::size_t awaited = next();
+    lock.unlock();
+    std::ignore = source_.wait_for(awaited, std::chrono::milliseconds(50));
+    lock.lock();
   }
-  if (!has_room()) return std::nullopt;
   slots_.emplace_back();
   return next() - 1;
 }

@@ -25,8 +25,8 @@ struct ProcessedFrame {
 /// Workers may run only a few batches ahead of the output, which bounds the memory.
 class FrameQueue {
  public:
-  FrameQueue(std::size_t frames, int workers, const std::atomic<bool>* stop)
-      : end_(frames), workers_(workers), stop_(stop) {}
+  FrameQueue(const Source& source, int workers, const std::atomic<bool>* stop)
+      : source_(source), workers_(workers), stop_(stop) {}
 
   /// The next frame to read, if there is one. A worker that holds frames must not `wait`, for the
   /// output may be waiting for those.
@@ -43,13 +43,14 @@ class FrameQueue {
   void abandon(std::exception_ptr cause = nullptr);
 
  private:
+  const Source& source_;
   Neighbours neighbours_;
   std::mutex mutex_;
   std::condition_variable room_;
   std::condition_variable ready_;
   std::deque<std::optional<ProcessedFrame>> slots_;  ///< One for each frame dealt and not taken.
   std::size_t taken_ = 0;
-  std::size_t end_;
+  std::size_t end_ = SIZE_MAX;  ///< Once it is known.
   std::size_t workers_;
   std::size_t largest_batch_ = 1;
   const std::atomic<bool>* stop_;

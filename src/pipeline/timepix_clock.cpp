@@ -50,6 +50,9 @@ timepix::Decoded TimepixClock::decode(HitEngine& engine, int slot,
   timepix::Decoded decoded = engine.decode(slot, packets, clock_.value_or(0), promised_);
   if (clock_) clock_ = decoded.clock;
   add(decoded.triggers);
+  for (const timepix::Trigger& trigger : decoded.triggers)
+    decoded.disorder.late_hits +=
+        trigger.time() / timepix::trigger_units_per_tick < promised_ ? 1 : 0;
   if (decoded.hits > 0) move_horizon(decoded);
   return decoded;
 }

@@ -13,7 +13,7 @@ class TimepixClock {
  public:
   explicit TimepixClock(std::int64_t max_delay) : max_delay_(max_delay) {}
 
-  /// Has the engine decode the packets.
+  /// Has the engine decode the packets. Late triggers count among the late hits.
   timepix::Decoded decode(HitEngine& engine, int slot, const timepix::Packets& packets);
 
   /// Later hits are expected no earlier than this.

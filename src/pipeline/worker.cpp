@@ -2,12 +2,10 @@
 
 #include <utility>
 
-#include "analysis/filter.hpp"
-#include "analysis/metrics.hpp"
-#include "analysis/spots.hpp"
 #include "braggart/error.hpp"
 #include "core/stopwatch.hpp"
 #include "cpu/decode.hpp"
+#include "pipeline/finish.hpp"
 
 namespace braggart {
 namespace {
@@ -23,33 +21,6 @@ Needs needs_of(std::span<Sink* const> sinks) {
            .profile = std::max(all.profile, own.profile)};
   }
   return all;
-}
-
-/// Counts a frame's spots as if it stood alone. Unless they are to be joined, only those kept stay.
-void judge_spots(ProcessedFrame& frame, std::span<const PeakVerdict> verdicts,
-                 const Settings& settings, const Needs& needs) {
-  FrameRecord& record = frame.record;
-  const Filter filter(settings, *record.header.detector);
-  const SpotFigures figures(*record.header.detector);
-  const bool has_metrics = needs.metrics && has_geometry(*record.header.detector);
-  std::vector<ResolvedSpot> resolved;
-  if (has_metrics) resolved.reserve(frame.spots.size());
-  std::size_t staying = 0;
-  for (std::size_t i = 0; i < frame.spots.size(); ++i) {
-    Spot& spot = frame.spots[i];
-    const std::int64_t on_ice = record.spots.on_ice;
-    const bool is_kept =
-        filter.keeps(spot, record.spots, !verdicts.empty() && !verdicts[i].is_peak);
-    if (has_metrics && (is_kept || record.spots.on_ice > on_ice)) {
-      if (const std::optional<double> d = figures.resolution(spot, centroid(spot)))
-        resolved.push_back({.d = *d, .intensity = figures.intensity(spot), .is_ice = is_ice(d)});
-    }
-    if (is_kept && needs.kept_spots) record.kept_spots.push_back(spot);
-    if ((is_kept || frame.joinable) && staying++ != i) frame.spots[staying - 1] = std::move(spot);
-  }
-  frame.spots.resize(staying);
-  record.hit = record.spots.kept >= settings.min_spots;
-  if (has_metrics) record.metrics = spot_metrics(std::move(resolved));
 }
 
 class Worker {
@@ -165,28 +136,20 @@ class Worker {
     group_slots_.clear();
   }
 
+  /// The rings are those of the usual wavelength, and so of another q.
+  double ring_width(const Detector& detector) {
+    if (!plan_.profile || settings_.rings.map) return 0;
+    const double own = detector.geometry.wavelength.value_or(0);
+    return settings_.rings.width * (wavelength_.near(own) / own);
+  }
+
   void complete(std::size_t slot, const EncodedFrame& data, FrameResult result) {
     ProcessedFrame& frame = batch_[slot];
     FrameRecord& record = frame.record;
-    if (!result.error.empty()) {
-      record.error = std::move(result.error);
-      record.header = {};
-      return;
-    }
-    record.pixels = result.pixels;
     frame.joinable = is_joinable(record.header);
-    frame.spots = spots_from(result, plan_.layout(), record.name.image - 1);
-    if (needs_.strong_runs) record.strong_runs = strong_runs_of(result, plan_.layout());
+    finish_frame(frame, result, plan_, settings_, needs_, ring_width(*record.header.detector));
+    if (!record.error.empty()) return;
     if (frame.joinable) runs_[slot] = std::move(result.runs);
-    judge_spots(frame, result.verdicts, settings_, needs_);
-    if (plan_.profile) {
-      // The rings are those of the usual wavelength, and so of another q.
-      const double own = record.header.detector->geometry.wavelength.value_or(0);
-      const double width =
-          settings_.rings.map ? 0 : settings_.rings.width * (wavelength_.near(own) / own);
-      record.profile = std::make_shared<Profile>(profile_of(result.rings, *plan_.profile, width));
-      record.ice_score = ice_score(result.rings, width);
-    }
     if (std::ranges::any_of(sinks_, [&](const Sink* sink) { return sink->wants_data(record); })) {
       record.data =
           std::make_shared<OwnedFrame>(OwnedFrame{.bytes = {data.bytes.begin(), data.bytes.end()},

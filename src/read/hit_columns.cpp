@@ -21,10 +21,10 @@ constexpr std::array<Role, 6> roles{{
     {"x", &HitColumns::x, "col column channel0 pixelx xpixel xpix"},
     {"y", &HitColumns::y, "row channel1 pixely ypixel ypix"},
     {"module", &HitColumns::module,
-     "moduleid geometryid detid detector chip chipid sensor sensorid plane"},
+     "moduleid geometryid detid rawid detector chip chipid sensor sensorid plane"},
     {"charge", &HitColumns::charge, "q adc tot value energy signal"},
     {"time", &HitColumns::time, "t toa timestamp frame"},
-    {"event", &HitColumns::event, "eventnumber eventid eventno evt"},
+    {"event", &HitColumns::event, "eventnumber eventid eventno evt evtid"},
 }};
 
 /// The columns that could have a role. Its own name comes before any other.
@@ -72,10 +72,22 @@ HitColumns HitColumns::among(const std::vector<std::string>& names,
   return columns;
 }
 
-HitColumns TableContext::columns_among(const std::vector<std::string>& names) const {
+HitColumns TableContext::columns_among(const std::vector<std::string>& names) {
   const HitColumns columns = HitColumns::among(names, options);
   if (has_window && !columns.time)
     fail("--window needs times, and no column is known as such; name it with --columns time=NAME");
+  ignores_times = columns.time && !columns.event && !has_window;
+  const std::vector<std::string_view> harmless = split("measurementid hitid index label", " ");
+  std::vector<std::string> unused;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (!names[i].empty() && std::ranges::count(harmless, names[i]) == 0 &&
+        std::ranges::none_of(roles, [&](const Role& role) { return columns.*role.column == i; }))
+      unused.push_back(names[i]);
+  }
+  if (!unused.empty())
+    warnings.insert(
+        fmt::format("no use is made of {}; --columns can name the module, the event or others",
+                    excerpt(fmt::format("{}", fmt::join(unused, ", ")))));
   return columns;
 }
 
@@ -85,7 +97,7 @@ std::int64_t TableContext::ticks_of(double time) {
   if (!options.time_scale && ticks != std::floor(ticks)) {
     if (has_window)
       fail("the time {} is not whole; --time-scale 1000, say, makes ticks of such times", time);
-    has_rounded_times = true;
+    warnings.insert("times are rounded to whole numbers; see --time-scale");
   }
   return std::llround(ticks);
 }

@@ -71,7 +71,7 @@ std::unique_ptr<HitReader> open_packets(std::span<const std::uint64_t> words, Ch
 /// Its reads must be of multiples of `step`. Tables promise no order, so if they hold more than the
 /// first read takes, it looks through them all once for the horizons.
 std::unique_ptr<HitReader> open_tables(const HitFiles& files, const HitInputOptions& options,
-                                       const timepix::Decoding& decoding, bool has_window,
-                                       std::size_t step);
+                                       const timepix::Decoding& decoding,
+                                       const ClusterSettings& settings, std::size_t step);
 
 }  // namespace braggart

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,11 +33,12 @@ struct TableContext {
   std::uint64_t event =
       0;  ///< Of hits whose table gives none. Each file or measurement has its own.
   bool has_float_charges = false;
-  bool has_rounded_times = false;
-  bool has_lost_data = false;
+  bool ignores_times =
+      false;  ///< The table has some, and neither events nor a window part its hits.
+  std::set<std::string> warnings;
 
   /// Throws if there is a window and no column of times.
-  [[nodiscard]] HitColumns columns_among(const std::vector<std::string>& names) const;
+  HitColumns columns_among(const std::vector<std::string>& names);
 
   /// A time that is to be scaled, or is not whole.
   std::int64_t ticks_of(double time);

@@ -1,5 +1,8 @@
 // The tables of a run, one after another, and their horizons.
 
+#include <algorithm>
+#include <utility>
+
 #include "core/fail.hpp"
 #include "hdf5/handle.hpp"
 #include "read/any_file.hpp"
@@ -36,14 +39,19 @@ class TableSeries {
   void read_from_file(HitBlock& block, std::size_t count) {
     if (!table_) table_ = open();
     table_->read(block.hits, count);
+    const std::string name = files_.names[file_] + ": ";
+    if (context_.ignores_times && std::ranges::any_of(block.hits, [&](const Hit& hit) {
+          return hit.time != block.hits[0].time;
+        }))
+      context_.warnings.insert(
+          "the hits have times, and without --window they link at any distance in time");
+    for (const std::string& warning : std::exchange(context_.warnings, {})) {
+      if (warned_.insert(warning).second) block.warnings.push_back(name + warning);
+    }
     if (block.hits.size() == count) return;
-    const std::string name = files_.names[file_++] + ": ";
+    ++file_;
     if (const std::string damage = table_->damage(); !damage.empty())
       block.damage.push_back(name + damage);
-    if (std::exchange(context_.has_lost_data, false))
-      block.warnings.push_back(name + "some rows mark data that the detector lost");
-    if (context_.has_rounded_times && !std::exchange(has_warned_of_rounding_, true))
-      block.warnings.push_back(name + "times are rounded to whole numbers; see --time-scale");
     table_.reset();
     ++context_.event;
   }
@@ -52,13 +60,13 @@ class TableSeries {
   TableContext context_;
   std::size_t file_ = 0;
   std::unique_ptr<HitTable> table_;
-  bool has_warned_of_rounding_ = false;
+  std::set<std::string> warned_;
 };
 
 class Tables final : public HitReader {
  public:
-  Tables(const HitFiles& files, const TableContext& context, std::size_t step)
-      : series_(files, context), scout_(files, context), step_(step) {}
+  Tables(const HitFiles& files, const TableContext& context, const HitRule& rule, std::size_t step)
+      : series_(files, context), scout_(files, context), rule_(rule), step_(step) {}
 
   void read(HitBlock& block, std::size_t count) override {
     series_.read(block, count);
@@ -72,13 +80,15 @@ class Tables final : public HitReader {
     for (HitBlock block; !block.is_last;) {
       scout_.read(block, step_);
       Horizon& horizon = horizons_.emplace_back();
-      for (const Hit& hit : block.hits) horizon.merge({hit.event, hit.module, hit.time, true});
+      for (const Hit& hit : block.hits)
+        horizon.merge({hit.event, hit.module, hit.time, rule_.is_valid(hit)});
     }
     for (std::size_t i = horizons_.size() - 1; i > 0; --i) horizons_[i - 1].merge(horizons_[i]);
   }
 
   TableSeries series_;
   TableSeries scout_;
+  HitRule rule_;
   std::size_t step_;
   std::size_t steps_read_ = 0;
   std::vector<Horizon> horizons_;  ///< Of all hits from each step on.
@@ -87,9 +97,10 @@ class Tables final : public HitReader {
 }  // namespace
 
 std::unique_ptr<HitReader> open_tables(const HitFiles& files, const HitInputOptions& options,
-                                       const timepix::Decoding& decoding, bool has_window,
-                                       std::size_t step) {
-  return std::make_unique<Tables>(files, TableContext{options, decoding, has_window}, step);
+                                       const timepix::Decoding& decoding,
+                                       const ClusterSettings& settings, std::size_t step) {
+  return std::make_unique<Tables>(
+      files, TableContext{options, decoding, settings.window.has_value()}, HitRule(settings), step);
 }
 
 }  // namespace braggart

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
@@ -96,6 +98,19 @@ class ChunkWalk {
 
 constexpr const char* no_magic = "not a .tpx3 file, for it does not start with TPX3";
 
+template <class Direction>
+std::optional<std::uint32_t> first_hit_clock(const timepix::Packets& packets,
+                                             std::span<const timepix::Chunk> chunks,
+                                             Direction direction) {
+  for (const timepix::Chunk& chunk : direction(chunks)) {
+    const std::span words = packets.words.subspan(chunk.begin, chunk.end - chunk.begin);
+    for (const std::uint64_t word : direction(words)) {
+      if (const timepix::Packet packet{word}; packet.is_hit()) return packet.clock();
+    }
+  }
+  return std::nullopt;
+}
+
 class PacketFiles final : public HitReader {
  public:
   PacketFiles(const HitFiles& files, ChipLayout layout, int threads)
@@ -122,6 +137,23 @@ class PacketFiles final : public HitReader {
     walk_ = std::make_unique<ChunkWalk>(name, !is_raw, layout_);
   }
 
+  /// A file whose hits start well before those of the last ended is most likely of another run.
+  void follow_clock(HitBlock& block, std::span<const timepix::Chunk> chunks) {
+    constexpr double step_seconds = 25e-9;
+    constexpr double most_overlap = 0.1;
+    const std::optional<std::uint32_t> first =
+        first_hit_clock(block.packets, chunks, std::identity());
+    if (!first) return;
+    if (const double overlap =
+            -timepix::clock_step(last_clock_.value_or(*first), *first) * step_seconds;
+        std::exchange(clock_file_, file_) != file_ && overlap > most_overlap)
+      block.damage.push_back(
+          fmt::format("{}: its hits start {:.1f} s before those of the file before it end, and are "
+                      "mixed with them. Give runs with clocks of their own one at a time",
+                      files_.names[file_], overlap));
+    last_clock_ = first_hit_clock(block.packets, chunks, std::views::reverse);
+  }
+
   void read_from_file(HitBlock& block, std::span<std::byte> room) {
     if (!stream_) open();
     const std::size_t first = block.packets.words.size();
@@ -129,7 +161,9 @@ class PacketFiles final : public HitReader {
     const std::size_t bytes = stream_->read(rest);
     block.packets.words = {reinterpret_cast<const std::uint64_t*>(room.data()),
                            first + bytes / word_bytes};
+    const std::size_t known_chunks = block.packets.chunks.size();
     walk_->walk(block, first);
+    follow_clock(block, std::span(block.packets.chunks).subspan(known_chunks));
     if (bytes == rest.size()) return;
     walk_->finish(block, bytes % word_bytes, damage_at_end(*stream_));
     stream_.reset();
@@ -142,6 +176,8 @@ class PacketFiles final : public HitReader {
   std::size_t file_ = 0;
   std::unique_ptr<ByteStream> stream_;
   std::unique_ptr<ChunkWalk> walk_;
+  std::optional<std::uint32_t> last_clock_;  ///< Of a hit,
+  std::size_t clock_file_ = 0;               ///< and in which file.
 };
 
 class PacketsInMemory final : public HitReader {

@@ -77,7 +77,7 @@ class PixetHits final : public TextRows {
           static_cast<int>(table.integer(pixel_, 0, timepix::max_chips * chip_pixels - 1));
       const int chip = pixel / chip_pixels;
       if (overflow_ && table.integer(*overflow_) != chip) {
-        context_.has_lost_data = true;
+        context_.warnings.insert("some rows mark data that the detector lost");
         continue;
       }
       if (context_.decoding.layout == ChipLayout::quad && chip >= timepix::quad_chips)

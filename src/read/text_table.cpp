@@ -29,10 +29,10 @@ std::string_view bare(std::string_view field) {
 }
 
 /// Like 12,345.
-bool may_be_thousands(std::string_view field) {
+bool may_be_thousands(std::string_view field, char mark) {
   field = trim(field, "+-");
-  const std::size_t comma = field.find(',');
-  return comma <= 3 && field.size() == comma + 4 && !field.starts_with('0');
+  const std::size_t place = field.find(mark);
+  return place <= 3 && field.size() == place + 4 && !field.starts_with('0');
 }
 
 }  // namespace
@@ -147,7 +147,7 @@ bool TextTable::next_row() {
     const std::string_view last = fields_.back();
     if (!std::ranges::all_of(last, [](char c) { return c <= '9'; }) && plain_names() == names_)
       continue;
-    if (line_is_unended_ && (separated < names_.size() || !damage_.empty())) {
+    if (line_is_unended_ && (fields_.size() < names_.size() || !damage_.empty())) {
       damage_ = fmt::format("the file is cut short in line {}", line_number_);
       return false;
     }
@@ -168,7 +168,7 @@ void TextTable::refuse(std::size_t column, std::string_view cause) const {
 double TextTable::number(std::size_t column) const {
   const std::string_view field = fields_[column];
   if (const auto value = to_number<double>(field)) return *value;
-  if (separator_ != ';' && may_be_thousands(field))
+  if (separator_ != ';' && may_be_thousands(field, ','))
     refuse(column, "may have a decimal comma or a thousands separator; save it with neither");
   std::string with_point(field);
   std::ranges::replace(with_point, ',', '.');
@@ -179,6 +179,8 @@ double TextTable::number(std::size_t column) const {
 std::optional<std::int64_t> TextTable::whole(std::size_t column) const {
   const std::string_view field = fields_[column];
   if (const auto value = to_number<std::int64_t>(field)) return value;
+  if (separator_ == ';' && may_be_thousands(field, '.'))
+    refuse(column, "may have a decimal point or a thousands separator; save it with neither");
   const double value = number(column);
   if (value != std::floor(value)) return std::nullopt;
   // A spreadsheet shows 12 digits or more as 1.23457E+11, and saves what it shows.

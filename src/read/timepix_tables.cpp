@@ -41,8 +41,13 @@ struct Correction {
     return has_row;
   }
 
+  [[nodiscard]] std::optional<std::size_t> chip_column() const {
+    const std::size_t place = place_of({"chip", "chipid", "module"}, table.names());
+    return place < table.names().size() ? std::optional(place) : std::nullopt;
+  }
+
   [[nodiscard]] std::optional<int> chip() const {
-    const std::optional<std::size_t> column = table.column("chip");
+    const std::optional<std::size_t> column = chip_column();
     return column ? std::optional<int>(table.integer(*column, 0, max_chips - 1)) : std::nullopt;
   }
 
@@ -80,7 +85,7 @@ std::vector<std::uint8_t> by_chip(Mask mask) {
 /// Without a column for the chip, a quad's pixels are in its own coordinates.
 Mask read_pixel_list(const std::string& path, ChipLayout layout) {
   Correction list(path, {"x", "column", "col"}, {"y", "row"}, "the columns x and y");
-  const bool is_quad = layout == ChipLayout::quad && !list.table.column("chip");
+  const bool is_quad = layout == ChipLayout::quad && !list.chip_column();
   const int side = is_quad ? 2 * chip_side : chip_side;
   Mask mask{.shape = {side, side}, .masked = std::vector<std::uint8_t>(side * side), .file = path};
   while (list.next_row()) {

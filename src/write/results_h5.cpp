@@ -12,15 +12,6 @@ namespace {
 /// Goes up when a reader of the last version would misread the file. New columns do not change it.
 constexpr std::int32_t format_version = 1;
 
-/// The figures of a spot that take time.
-struct Derived {
-  Vec3 centre;
-  double intensity = 0;
-  double resolution = 0;
-  int flags = 0;
-  std::size_t frame = 0;
-};
-
 class SpotColumns {
  public:
   explicit SpotColumns(const hdf5::Output& output) {
@@ -33,12 +24,10 @@ class SpotColumns {
     longs_.emplace_back(output, "/spots/pixels");
   }
 
-  void add(const Spot& spot, const Derived& derived, std::size_t sweep) {
-    add_to(reals_, {derived.centre.x, derived.centre.y, derived.centre.z, derived.intensity,
-                    derived.resolution});
-    add_to(longs_, {spot.begin.z, spot.end.z, static_cast<std::int64_t>(sweep),
-                    static_cast<std::int64_t>(derived.frame), spot.pixels});
-    add_to(ints_, {spot.begin.x, spot.end.x, spot.begin.y, spot.end.y, spot.panel, derived.flags});
+  void add(const SpotRow& spot) {
+    add_to(reals_, {spot.x, spot.y, spot.z, spot.intensity, std::isnan(spot.d) ? -1 : spot.d});
+    add_to(longs_, {spot.z0, spot.z1, spot.sweep, spot.frame, spot.pixels});
+    add_to(ints_, {spot.x0, spot.x1, spot.y0, spot.y1, spot.panel, spot.flags});
   }
 
   void close() {
@@ -151,27 +140,17 @@ class ResultsH5 final : public Sink {
  private:
   void send_block() {
     jobs_.push([this, lists = blocks_.take(), records = std::exchange(records_, {})]() mutable {
-      std::vector<Derived> derived;
-      for (const auto& list : lists) {
-        const SpotFigures figures(*list->detector);
-        for (const Spot& spot : list->spots) {
-          const Vec3 centre = centroid(spot);
-          const std::optional<double> d = figures.resolution(spot, centre);
-          derived.push_back({centre, figures.intensity(spot), d.value_or(-1), flags_of(spot, d),
-                             frame_of(spot, *list)});
-        }
-      }
+      std::vector<SpotRow> spots;
+      for (const auto& list : lists) add_rows(*list, spots);
       std::vector<ProfileArrays::Row> rows(records.size());
       std::ranges::transform(records, rows.begin(), ProfileArrays::row_of);
-      return [this, lists = std::move(lists), records = std::move(records), rows = std::move(rows),
-              derived = std::move(derived)]() mutable {
+      return [this, records = std::move(records), rows = std::move(rows),
+              spots = std::move(spots)]() mutable {
         for (std::size_t i = 0; i < records.size(); ++i) {
           frames_.add(records[i]);
           profiles_.add(records[i], std::move(rows[i]));
         }
-        for (auto next = derived.begin(); const auto& list : lists) {
-          for (const Spot& spot : list->spots) spots_.add(spot, *next++, list->sweep);
-        }
+        for (const SpotRow& spot : spots) spots_.add(spot);
       };
     });
   }

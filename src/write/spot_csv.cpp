@@ -49,32 +49,27 @@ class Row {
   char* next_ = text_.data();
 };
 
-void add_rows(const SpotList& list, std::string& text) {
-  const Detector& detector = *list.detector;
-  const SpotFigures figures(detector);
-  for (const Spot& spot : list.spots) {
-    const Vec3 centre = centroid(spot);
+void add_lines(const SpotList& list, std::string& text) {
+  std::vector<SpotRow> spots;
+  add_rows(list, spots);
+  for (std::size_t i = 0; const SpotRow& spot : spots) {
     Row row;
-    for (const double value : {centre.x, centre.y, centre.z}) row.add_fixed<6>(value);
-    if (detector.gain || spot.background != 0) {
-      row.add_fixed<4>(figures.intensity(spot));
+    for (const double value : {spot.x, spot.y, spot.z}) row.add_fixed<6>(value);
+    if (const Spot& sums = list.spots[i++]; list.detector->gain || sums.background != 0) {
+      row.add_fixed<4>(spot.intensity);
     } else {
-      row.add(spot.sum);
+      row.add(sums.sum);
     }
     row.add(spot.pixels);
-    for (const int edge : {spot.begin.x, spot.end.x, spot.begin.y, spot.end.y}) row.add(edge);
-    row.add(spot.begin.z);
-    row.add(spot.end.z);
-    row.add(static_cast<std::int64_t>(list.sweep));
-    row.add(static_cast<std::int64_t>(frame_of(spot, list)));
+    for (const int edge : {spot.x0, spot.x1, spot.y0, spot.y1}) row.add(edge);
+    for (const std::int64_t value : {spot.z0, spot.z1, spot.sweep, spot.frame}) row.add(value);
     row.add(spot.panel);
-    const std::optional<double> d = figures.resolution(spot, centre);
-    if (d) {
-      row.add_fixed<4>(*d);
-    } else {
+    if (std::isnan(spot.d)) {
       row.add_blank();
+    } else {
+      row.add_fixed<4>(spot.d);
     }
-    row.add(flags_of(spot, d));
+    row.add(spot.flags);
     text += row.finish();
   }
 }
@@ -99,7 +94,7 @@ class SpotCsv final : public Sink {
   void send_block() {
     jobs_.push([this, lists = blocks_.take()] {
       std::string text;
-      for (const auto& list : lists) add_rows(*list, text);
+      for (const auto& list : lists) add_lines(*list, text);
       return [this, text = std::move(text)] { file_.write(text); };
     });
   }

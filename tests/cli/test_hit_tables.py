@@ -57,6 +57,7 @@ def test_text_as_users_save_it(braggart, text):
         (b'x,y,q\n1,2,"1,000"\n', "decimal comma or a thousands separator"),
         (b"module,x,y\n1.15292E+18,1,2\n", "lost digits"),
         (b"module,x,y\n1.15292E+12,1,2\n", "lost digits"),
+        (b"x;y\n1.000;2\n", "decimal point or a thousands separator"),
         (b"x,y,adc,tot\n1,2,3,4\n", "--columns charge=NAME"),
         (b"x,y\n" + b"1" * (3 << 20), "longer than 1 MiB"),
     ],
@@ -71,6 +72,7 @@ def test_bad_text_is_named(braggart, content, cause):
 
 def test_text_cut_in_mid_row_gives_the_rest(braggart):
     assert len(braggart.clusters(braggart.write("h.csv", b"x,y,q\n1,2,3\n9,9"), status=3)) == 1
+    assert len(braggart.clusters(braggart.write("h.csv", b"x,y\n1,2\n9,"), status=3)) == 1
     packed = gzip.compress(b"x,y\n1,2\n9,9\n")[:-5]
     assert len(braggart.clusters(braggart.write("h.csv.gz", packed), status=3)) == 2
 
@@ -81,6 +83,14 @@ def test_named_columns(braggart):
     assert len(braggart.clusters(name, "--columns", "charge=")) == 2
     assert "only u, x" in braggart("cluster", name, "--columns", "charge=q", status=1).stderr
     assert "not 'z'" in braggart("cluster", name, "--columns", "z=u", status=2).stderr
+
+
+def test_columns_that_could_have_parted_the_hits_give_warnings(braggart):
+    name = braggart.write("h.csv", b"layer,x,y,toa\n1,1,1,0\n2,1,2,90000\n")
+    warnings = braggart("cluster", name).stderr
+    assert "no use is made of layer" in warnings
+    assert "without --window" in warnings
+    assert not braggart("cluster", name, "--columns", "module=layer", "--window", 5).stderr
 
 
 def test_times_with_fractions(braggart):

@@ -120,6 +120,21 @@ def test_a_series_is_one_run(braggart):
         assert column(braggart.clusters(name), "size") == [2]
 
 
+@pytest.mark.parametrize("batch", [1, 0])
+def test_a_clock_that_starts_again_is_reported(braggart, batch):
+    for name in ["run/a.tpx3", "run/b.tpx3"]:
+        braggart.write(name, chunk(hit(1, 1, 0), hit(1, 1, 4 * 10**7)))
+    message = braggart("cluster", "run", "--batch", batch, status=3).stderr
+    assert "b.tpx3: its hits start 1.0 s before" in message
+
+
+def test_a_late_trigger_is_reported_and_a_stray_time_harms_no_other_hit(run):
+    words = [hit(1, 1, 1000 * i) for i in range(30_000)]
+    run(raw(*words, trigger(5)), "--batch", 1000, name="x.raw", status=3)
+    words[11_999] = hit(9, 9, 2**28)
+    assert len(run(raw(*words), "--batch", 1000, name="x.raw")) == 30_000
+
+
 def test_raw_words_after_a_unix_time(run):
     content = raw(1_700_000_000 * 10**9, hit(1, 1, 5), hit(1, 2, 5))
     assert column(run(content, name="x.RAW"), "size") == [2]

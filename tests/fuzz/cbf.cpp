@@ -44,7 +44,7 @@ std::vector<std::byte> expected_bytes(const EncodedFrame& frame) {
 std::vector<std::byte> decoded_bytes(Engine& engine, const EncodedFrame& frame) {
   try {
     Image image;
-    engine.decode(frame, image);
+    engine.decode(frame, rows_in(image, frame));
     return encode(pixels_of(image.view()), frame.type).bytes;
   } catch (const Error&) {
     return {};

@@ -49,7 +49,7 @@ FrameResult EveryBackend::find(const EncodedFrame& frame, const Plan& plan) cons
 
 Pixels EveryBackend::decode(const EncodedFrame& frame) const {
   Image image;
-  engine_->decode(frame, image);
+  engine_->decode(frame, rows_in(image, frame));
   return pixels_of(image.view());
 }
 

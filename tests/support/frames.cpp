@@ -91,6 +91,21 @@ Pixels pixels_of(const AnyImageView& image) {
   return pixels;
 }
 
+Rows<void> rows_in(Image& image, const EncodedFrame& frame) {
+  const AnyImageTarget target = image.reset(frame.shape, frame.type, frame.shape.width);
+  return {.data = target.data, .pitch = target.pitch * static_cast<int>(size_of(frame.type))};
+}
+
+std::vector<std::uint8_t> packed(const Flags& flags) {
+  const int pitch = ceil_div(flags.shape.width, 8);
+  std::vector<std::uint8_t> bits(static_cast<std::size_t>(pitch) * flags.shape.height);
+  for (int y = 0; y < flags.shape.height; ++y) {
+    for (int x = 0; x < flags.shape.width; ++x)
+      bits[y * pitch + x / 8] |= flags(x, y) != 0 ? 1 << x % 8 : 0;
+  }
+  return bits;
+}
+
 void clamp_to(PixelType type, Pixels& pixels) {
   const TrustedRange limits = limits_of(type);
   for (std::int64_t& value : pixels.values) value = std::clamp(value, limits.low, limits.high);

@@ -72,6 +72,12 @@ OwnedFrame bitshuffled(const OwnedFrame& plain, std::size_t block_pixels = 0);
 
 Pixels pixels_of(const AnyImageView& image);
 
+/// Rows for a frame to be decoded into.
+Rows<void> rows_in(Image& image, const EncodedFrame& frame);
+
+/// As Finder takes and gives bits.
+std::vector<std::uint8_t> packed(const Flags& flags);
+
 void clamp_to(PixelType type, Pixels& pixels);
 
 }  // namespace braggart::test

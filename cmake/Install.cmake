@@ -1,0 +1,26 @@
+# What `cmake --install` and CPack's .deb hold. A wheel has the program and the Python package.
+
+if(SKBUILD)
+  install(TARGETS braggart_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  return()
+endif()
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/braggart)
+install(TARGETS braggart_cli)
+install(TARGETS braggart_shared EXPORT braggart INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/braggart TYPE INCLUDE)
+install(EXPORT braggart NAMESPACE braggart:: FILE braggartConfig.cmake DESTINATION ${config_folder})
+write_basic_package_version_file(braggartConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/braggartConfigVersion.cmake DESTINATION ${config_folder})
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The braggart project")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)

@@ -1,0 +1,11 @@
+/// All of braggart.
+#pragma once
+
+#include "braggart/error.hpp"
+#include "braggart/find.hpp"
+#include "braggart/finder.hpp"
+#include "braggart/hit_files.hpp"
+#include "braggart/hits.hpp"
+#include "braggart/pipeline.hpp"
+#include "braggart/simulate.hpp"
+#include "braggart/system.hpp"

@@ -1,0 +1,36 @@
+/// The whole job for frames that the caller pushes as they come.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "braggart/find.hpp"
+
+namespace braggart {
+
+/// Runs find() on a thread of its own, which calls the sinks in the order of the pushes. A frame
+/// never waits for others to fill a batch. One thread at a time may push.
+class Pipeline {
+ public:
+  /// The sinks must outlive it. The device "auto" is every GPU if there is one.
+  Pipeline(const Settings& settings, std::span<Sink* const> sinks, const Execution& execution = {});
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+
+  /// Without finish(), the run is abandoned and its sinks are not finished.
+  ~Pipeline();
+
+  /// Waits while too many frames are queued, and throws what has ended the run. The header needs
+  /// only its detector. The bytes are in host memory without gaps; they are copied, unless `owner`
+  /// keeps them alive. Consecutive images whose angles run on form a sweep.
+  void push(FrameName name, Frame frame, std::shared_ptr<const void> owner = nullptr);
+
+  /// Waits for the last results, and finishes the sinks.
+  Summary finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace braggart

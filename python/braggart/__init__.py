@@ -1,0 +1,52 @@
+"""Finds Bragg spots in X-ray detector frames and clusters hits, on GPUs and CPUs.
+
+    spots = braggart.find_spots(image, trusted_range=(0, 115897))
+    for frame in braggart.find("x_master.h5"): ...
+    pixels = braggart.open("x_master.h5")[0]
+    labels, clusters = braggart.cluster(module, x, y, charge=q)
+
+Keywords have the names of the command line's options; see `Options`.
+"""
+
+from ._errors import DataWarning, DeviceError, Error, SettingError, explain_missing_library
+
+try:
+    from . import _core
+except ImportError as error:
+    raise explain_missing_library(error) from None
+
+from ._files import Frames, Run, find, open
+from ._finder import Finder, find_spots
+from ._hits import Clusterer, cluster, cluster_files
+from ._options import ClusterOptions, Cut, Geometry, Options
+from ._results import Frame, Table
+
+__version__: str = _core.version
+
+__all__ = [
+    "ClusterOptions",
+    "Clusterer",
+    "Cut",
+    "DataWarning",
+    "DeviceError",
+    "Error",
+    "Finder",
+    "Frame",
+    "Frames",
+    "Geometry",
+    "Options",
+    "Run",
+    "SettingError",
+    "Table",
+    "cluster",
+    "cluster_files",
+    "find",
+    "find_spots",
+    "gpus",
+    "open",
+]
+
+
+def gpus() -> dict[str, str]:
+    """The GPUs that braggart can use: the name of each, by its `device`."""
+    return {f"cuda:{index}": name for index, name in _core.gpus()}

@@ -1,0 +1,75 @@
+"""Arrays of NumPy, and of any GPU library that speaks DLPack."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import SettingError
+
+_HOST = (1, 3)  # DLPack's devices
+_CUDA = (2, 13)
+_LEGACY_STREAM = 1
+
+#: In the order of the library's PixelType.
+PIXEL_TYPES = [np.dtype(code) for code in ("u1", "i1", "u2", "i2", "u4", "i4")]
+
+
+def gpu_of(name: str, array: Any) -> int | None:
+    """The number of the GPU that holds the array, or None for the host."""
+    if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack_device__"):
+        return None
+    kind, number = array.__dlpack_device__()
+    if kind not in _HOST + _CUDA:
+        raise SettingError(f"{name} is on a device that is neither the CPU nor an NVIDIA GPU")
+    return int(number) if kind in _CUDA else None
+
+
+def hand_over(array: Any) -> Any:
+    """A GPU's array without a copy, and ordered after the work on the library's current stream."""
+    return array.__dlpack__(stream=_LEGACY_STREAM)
+
+
+def library_of(array: Any) -> Any:
+    """CuPy or PyTorch, if the array is theirs."""
+    names = {kind.__module__.partition(".")[0] for kind in type(array).__mro__}
+    return next((sys.modules[name] for name in ("cupy", "torch") if name in names), None)
+
+
+def contiguous(array: Any) -> Any:
+    return array.contiguous() if hasattr(array, "contiguous") else array.copy()
+
+
+def to_numpy(array: Any) -> NDArray[Any]:
+    if gpu_of("mask", array) is not None:
+        array = array.cpu() if hasattr(array, "cpu") else array.get()
+    return np.asarray(array)
+
+
+def native(array: Any) -> NDArray[Any]:
+    """Aligned and in the machine's byte order, which it usually is already."""
+    values: NDArray[Any] = np.asarray(array)
+    if values.dtype.isnative and values.flags.aligned:
+        return values
+    return values.astype(values.dtype.newbyteorder("="))
+
+
+def pixel_type(name: str, dtype: Any) -> int:
+    """The place in PIXEL_TYPES of a dtype of NumPy, CuPy or PyTorch. 64 bits are taken as int32."""
+    try:
+        is_torch = type(dtype).__module__ == "torch"
+        kind = np.dtype(str(dtype).removeprefix("torch.") if is_torch else dtype).newbyteorder("=")
+        return PIXEL_TYPES.index(np.dtype("i4") if kind in ("i8", "u8") else kind)
+    except (TypeError, ValueError):
+        raise TypeError(f"{name} must be of integers, not {dtype}; round floats first") from None
+
+
+def host_pixels(image: Any) -> NDArray[Any]:
+    pixels = native(image)
+    if pixels.dtype not in PIXEL_TYPES:
+        narrow = pixels.astype(PIXEL_TYPES[pixel_type("image", pixels.dtype)])
+        if not np.array_equal(narrow, pixels):
+            raise SettingError("image has values that int32 cannot hold")
+        return narrow
+    return pixels

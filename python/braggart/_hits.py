@@ -1,0 +1,104 @@
+"""Clustering hits."""
+
+import warnings
+from typing import Any, Unpack
+
+import numpy as np
+
+from . import _core
+from ._arrays import gpu_of, hand_over, library_of, native
+from ._errors import DataWarning, SettingError
+from ._options import ClusterOptions, HitFileOptions, Inputs, cluster_keywords, inputs_of
+from ._results import CLUSTER, HIT, Table, table_of
+
+
+class Clusterer:
+    """Clusters hits, and keeps its work space from call to call.
+
+    With the device "auto", the work is done where the arrays are.
+    """
+
+    def __init__(self, **options: Unpack[ClusterOptions]) -> None:
+        self.__setstate__((cluster_keywords(options),))
+
+    def __getstate__(self) -> tuple[dict[str, Any]]:
+        return (self._keywords,)
+
+    def __setstate__(self, state: tuple[dict[str, Any]]) -> None:
+        (self._keywords,) = state
+        self._clusterers: dict[int | None, _core.Clusterer] = {
+            None: _core.Clusterer(self._keywords)
+        }
+
+    def __call__(
+        self, module: Any, x: Any, y: Any, charge: Any = None, time: Any = None, event: Any = None
+    ) -> tuple[Any, Table]:
+        """Takes a 1D array for each column, of integers but for the charge. `module` may be None.
+
+        Returns an int32 label for each hit, which is -1 outside any cluster, and the table of
+        clusters. For CuPy or PyTorch arrays on a GPU, the labels are such an array too.
+        """
+        columns = {"module": module, "x": x, "y": y, "charge": charge, "time": time, "event": event}
+        given = [_column(name, array) for name, array in columns.items()]
+        gpu = gpu_of("x", x)
+        library = None if gpu is None else library_of(x)
+        if library is None:
+            labels = target = np.empty(np.shape(x), np.int32).ravel()
+        else:
+            labels = library.empty_like(x, dtype=library.int32).reshape(-1)
+            target = hand_over(labels)
+        return labels, table_of(self._on(gpu).cluster(*given, target), CLUSTER)
+
+    def _on(self, gpu: int | None) -> _core.Clusterer:
+        if gpu is None:
+            return self._clusterers[None]
+        if gpu not in self._clusterers:
+            own = f"cuda:{gpu}"
+            if self._keywords.get("device", "auto") not in ("auto", "cuda", own):
+                raise SettingError(
+                    f"x is on {own}, out of reach of device {self._keywords['device']}"
+                )
+            self._clusterers[gpu] = _core.Clusterer(self._keywords | {"device": own})
+        return self._clusterers[gpu]
+
+
+def _column(name: str, array: Any) -> Any:
+    if array is None and name not in ("x", "y"):
+        return None
+    if gpu_of(name, array) is not None:
+        return hand_over(array)
+    values = native(array)
+    if values.size == 0 and not isinstance(array, np.ndarray):
+        return values.astype(int)  # an empty list
+    if values.dtype.kind not in "iuf" or values.itemsize > 8:
+        raise TypeError(f"{name} must be an array of numbers, not of {values.dtype}")
+    return values
+
+
+def cluster(
+    module: Any,
+    x: Any,
+    y: Any,
+    charge: Any = None,
+    time: Any = None,
+    event: Any = None,
+    **options: Unpack[ClusterOptions],
+) -> tuple[Any, Table]:
+    """A label for each hit and the table of clusters, as a new `Clusterer` gives them."""
+    return Clusterer(**options)(module, x, y, charge, time, event)
+
+
+def cluster_files(
+    inputs: Inputs, *, hits: bool = False, **options: Unpack[HitFileOptions]
+) -> tuple[Table | None, Table]:
+    """Clusters Timepix3 files or tables, as `braggart cluster` does.
+
+    Returns the hits with their labels if `hits` is set, and the clusters. Data that could not be
+    used give a `DataWarning`.
+    """
+    rows, clusters, messages = _core.cluster_files(
+        inputs_of(inputs), cluster_keywords(options), hits
+    )
+    for message in messages:
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return table_of(rows, HIT) if hits else None, table_of(clusters, CLUSTER)

@@ -1,0 +1,108 @@
+/// What the parts of the module share. The package's Python code is their only caller.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <atomic>
+#include <chrono>
+#include <future>
+
+#include "braggart/braggart.hpp"
+
+namespace braggart::python {
+
+namespace nb = nanobind;
+
+void add_finder(nb::module_& module);
+void add_files(nb::module_& module);
+void add_hits(nb::module_& module);
+
+using AnyArray = nb::ndarray<nb::ro>;
+
+inline Memory memory_of(const AnyArray& array) {
+  const int kind = array.device_type();
+  return kind == nb::device::cuda::value || kind == nb::device::cuda_managed::value ? Memory::gpu
+                                                                                    : Memory::host;
+}
+
+/// CUDA's legacy default stream. An array's library is asked to make it wait for the array.
+inline GpuStream handover_stream() {
+  return reinterpret_cast<GpuStream>(1);  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// Python then owns this.
+template <class Value>
+nb::capsule owner_of(std::unique_ptr<Value> value) {
+  return {value.release(), [](void* owned) noexcept { delete static_cast<Value*>(owned); }};
+}
+
+/// The bytes of the rows, without a copy.
+template <class Row>
+nb::object bytes_of(std::vector<Row> rows) {
+  rows.reserve(1);  // so that even none have an address
+  auto owned = std::make_unique<std::vector<Row>>(std::move(rows));
+  void* data = owned->data();
+  const std::size_t size = owned->size() * sizeof(Row);
+  return nb::ndarray<nb::numpy, std::uint8_t>(data, {size}, owner_of(std::move(owned))).cast();
+}
+
+nb::object bytes_of(const Profile& profile);
+
+inline std::vector<std::string> paths_of(const std::vector<nb::bytes>& paths) {
+  std::vector<std::string> names;
+  names.reserve(paths.size());
+  for (const nb::bytes& path : paths) names.emplace_back(path.c_str(), path.size());
+  return names;
+}
+
+/// A file's name need not be UTF-8.
+inline nb::object text_of(const std::string& text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
+inline nb::list texts_of(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(text_of(text));
+  return list;
+}
+
+template <class Function>
+auto without_gil(const Function& function) {
+  const nb::gil_scoped_release release;
+  return function();
+}
+
+/// Calls `is_done(patience)` without the GIL until it is true. Throws on Ctrl-C.
+template <class Function>
+void wait_until(const Function& is_done) {
+  while (!without_gil([&] { return is_done(std::chrono::milliseconds(50)); })) {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  }
+}
+
+/// Runs the function on a thread. Ctrl-C sets `stop`, and is raised once the function has returned.
+template <class Function>
+auto interruptibly(std::atomic<bool>& stop, const Function& function) {
+  auto result = std::async(std::launch::async, function);
+  try {
+    wait_until(
+        [&](auto patience) { return result.wait_for(patience) == std::future_status::ready; });
+  } catch (...) {
+    stop = true;
+    without_gil([&] { result.wait(); });
+    stop = false;
+    throw;
+  }
+  return result.get();
+}
+
+/// A frame's record as JSON, the bytes of its spots and its profile.
+nb::tuple frame_of(const FrameRecord& record, std::vector<SpotRow> spots);
+
+}  // namespace braggart::python

@@ -1,0 +1,112 @@
+#include <fmt/format.h>
+
+#include <regex>
+
+#include "common.hpp"
+
+namespace braggart::python {
+namespace {
+
+/// The library's messages name the command line's options, whose keywords have underscores.
+std::string with_keywords(std::string message) {
+  const std::regex option("(^|[ (])--([a-z][a-z0-9]*(-[a-z0-9]+)*)");
+  std::string result;
+  for (std::smatch match; std::regex_search(message, match, option); message = match.suffix()) {
+    std::string name = match[2];
+    std::ranges::replace(name, '-', '_');
+    result += match.prefix().str() + match[1].str() + name;
+  }
+  return result + message;
+}
+
+void raise(const char* name, const Error& error) {
+  const nb::object kind = nb::module_::import_("braggart._errors").attr(name);
+  PyErr_SetObject(kind.ptr(), text_of(with_keywords(error.what())).ptr());
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const SettingError& error) {
+    raise("SettingError", error);
+  } catch (const DeviceError& error) {
+    raise("DeviceError", error);
+  } catch (const Error& error) {
+    raise("Error", error);
+  }
+}
+
+/// What NumPy needs for the type of a row.
+struct RowType {
+  nb::dict fields;
+
+  template <class Row, class Value>
+  void operator()(const char* name, Value Row::* member) {
+    const Row row{};
+    const char kind = std::is_floating_point_v<Value> ? 'f' : "ui"[std::is_signed_v<Value> ? 1 : 0];
+    fields["itemsize"] = sizeof(Row);
+    fields["names"].attr("append")(name);
+    fields["formats"].attr("append")(fmt::format("{}{}", kind, sizeof(Value)));
+    fields["offsets"].attr("append")(reinterpret_cast<const char*>(&(row.*member)) -
+                                     reinterpret_cast<const char*>(&row));
+  }
+};
+
+template <class ForEachColumn>
+nb::dict row_type(const ForEachColumn& for_each_column) {
+  RowType type;
+  for (const char* list : {"names", "formats", "offsets"}) type.fields[list] = nb::list();
+  for_each_column(type);
+  return type.fields;
+}
+
+struct ProfileRow {
+  double q;
+  double mean;
+  double spread;
+  std::int64_t pixels;
+};
+
+}  // namespace
+
+nb::object bytes_of(const Profile& profile) {
+  std::vector<ProfileRow> rows;
+  rows.reserve(profile.rings.size());
+  for (const ProfileRing& ring : profile.rings)
+    rows.push_back({(static_cast<double>(rows.size()) + 0.5) * profile.ring_width, ring.mean(),
+                    ring.spread(), ring.pixels});
+  return bytes_of(std::move(rows));
+}
+
+nb::tuple frame_of(const FrameRecord& record, std::vector<SpotRow> spots) {
+  return nb::make_tuple(to_json(record), bytes_of(std::move(spots)),
+                        record.profile ? bytes_of(*record.profile) : nb::none());
+}
+
+}  // namespace braggart::python
+
+NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace braggart;
+  using namespace braggart::python;
+  nb::set_leak_warnings(false);  // a daemon thread may well hold a finder to the end
+  nb::register_exception_translator(translate);
+  m.attr("version") = std::string(version());
+  m.attr("spot_row") = row_type([](RowType add) { for_each_spot_column(add); });
+  m.attr("cluster_row") = row_type([](RowType add) { for_each_cluster_column(add); });
+  m.attr("hit_row") = row_type([](RowType add) { for_each_hit_column(add); });
+  m.attr("profile_row") = row_type([](RowType add) {
+    add("q", &ProfileRow::q);
+    add("mean", &ProfileRow::mean);
+    add("spread", &ProfileRow::spread);
+    add("pixels", &ProfileRow::pixels);
+  });
+  m.def("gpus", [] {
+    std::vector<std::pair<int, std::string>> gpus;
+    const GpuSupport support = without_gil(gpu_support);
+    for (const Gpu& gpu : support.gpus) gpus.emplace_back(gpu.index, gpu.name);
+    return gpus;
+  });
+  add_finder(m);
+  add_files(m);
+  add_hits(m);
+}

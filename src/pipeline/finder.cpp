@@ -1,0 +1,261 @@
+#include "braggart/finder.hpp"
+
+#include <map>
+
+#include "analysis/metrics.hpp"
+#include "core/detector.hpp"
+#include "core/fail.hpp"
+#include "core/frame_bits.hpp"
+#include "core/parallel.hpp"
+#include "cpu/backend.hpp"
+#include "cpu/decode.hpp"
+#include "cuda/backend.hpp"
+#include "pipeline/devices.hpp"
+#include "pipeline/finish.hpp"
+
+namespace braggart {
+namespace {
+
+/// While one waits for the GPU, the others make the spots of their batches.
+constexpr int default_lanes_on_a_gpu = 4;
+
+constexpr int on_cpu = -1;
+
+/// With the pitch filled in.
+template <class Void>
+Rows<Void> checked_rows(std::string_view name, Rows<Void> rows, std::ptrdiff_t width,
+                        std::ptrdiff_t size) {
+  if (rows.pitch == 0) rows.pitch = width * size;
+  if (rows.data == nullptr || rows.pitch < width * size ||
+      (reinterpret_cast<std::uintptr_t>(rows.data) | rows.pitch) % size != 0)
+    fail<SettingError>("{} must be aligned rows of {} bytes or more", name, width * size);
+  return rows;
+}
+
+Rows<void> checked_pixels(const Rows<void>& pixels, const EncodedFrame& frame) {
+  return checked_rows("the pixels", pixels, frame.shape.width,
+                      static_cast<int>(size_of(frame.type)));
+}
+
+}  // namespace
+
+class Finder::State {
+ public:
+  State(const Detector& stated, const Settings& all_settings, const Execution& execution)
+      : settings(all_settings), planner_(settings), execution_(execution), device_(execution, 0) {
+    detector = planner_.amend(std::make_shared<Detector>(stated));
+    planner_.plan(detector);
+  }
+
+  /// Calls `function(engine, frame)` with the frame as an engine takes it.
+  template <class Function>
+  void with_engine(const EncodedFrame& frame, Memory other, GpuStream stream,
+                   const Function& function, bool keeps_pedestal = false) {
+    const int gpu = place_of({&frame, 1});
+    if (gpu == on_cpu && other == Memory::gpu) refuse_gpu_memory();
+    Lane& lane = lanes_on(gpu, 1).front();
+    use(gpu, lane, frame.memory == Memory::gpu || other == Memory::gpu, stream, [&] {
+      const bool is_as_given = keeps_pedestal || detector->pedestal == 0;
+      function(*lane.engine, is_as_given ? frame : lane.without_pedestal(frame, *detector));
+    });
+  }
+
+  Plan plan(const Needs& needs) {
+    Plan plan = planner_.plan(detector, needs.profile);
+    plan.keep_values = needs.strong_pixels;
+    plan.keep_runs = needs.strong_pixels || needs.strong_runs;
+    return plan;
+  }
+
+  [[nodiscard]] double ring_width() const { return settings.rings.map ? 0 : settings.rings.width; }
+
+  void add(Findings& findings, std::size_t index, PixelType type, const FrameResult& result,
+           const Plan& plan, const Needs& needs) const {
+    const auto image = static_cast<std::int64_t>(index) + 1;
+    ProcessedFrame frame{.record = {.frame = index, .sweep = index, .name = {.image = image}}};
+    frame.record.header.detector = detector;
+    frame.record.pixel_type = type;
+    finish_frame(frame, result, plan, settings, needs, ring_width());
+    add_rows({.sweep = index,
+              .first_frame = index,
+              .first_image = image,
+              .detector = detector,
+              .spots = std::move(frame.spots)},
+             findings.spots);
+    findings.frames.push_back(std::move(frame.record));
+  }
+
+  Findings find(std::span<const EncodedFrame> frames, const Needs& needs, GpuStream stream) {
+    if (frames.empty()) return {};
+    const int gpu = place_of(frames);
+    const Plan plan = this->plan(needs);
+    const std::size_t most_lanes = gpu == on_cpu || execution_.threads > 0
+                                       ? device_.threads
+                                       : std::min(device_.threads, default_lanes_on_a_gpu);
+    const std::size_t batch =
+        batch_size(*lanes_on(gpu, 1).front().engine, frames.size(), most_lanes);
+    std::vector<Findings> parts(ceil_div(frames.size(), batch));
+    const std::span<Lane> lanes = lanes_on(gpu, std::min(parts.size(), most_lanes));
+    in_parallel(parts.size(), static_cast<int>(lanes.size()), [&](std::size_t part, int thread) {
+      if (execution_.stop != nullptr && *execution_.stop) return;
+      const std::size_t first = part * batch;
+      Lane& lane = lanes[thread];
+      use(gpu, lane, frames[0].memory == Memory::gpu, stream, [&] {
+        const auto own = frames.subspan(first, std::min(batch, frames.size() - first));
+        for (std::size_t i = first; const FrameResult& result : lane.find(own, plan, *detector))
+          add(parts[part], i++, own[0].type, result, plan, needs);
+      });
+    });
+    Findings all = std::move(parts.front());
+    for (std::size_t i = 1; i < parts.size() && all.frames.size() == i * batch; ++i) {
+      std::ranges::move(parts[i].frames, std::back_inserter(all.frames));
+      all.spots.insert(all.spots.end(), parts[i].spots.begin(), parts[i].spots.end());
+    }
+    return all;
+  }
+
+  const Settings settings;
+  std::shared_ptr<const Detector> detector;
+
+ private:
+  struct Lane {
+    std::unique_ptr<Engine> engine;
+    FrameBuffer buffer;
+
+    EncodedFrame without_pedestal(const EncodedFrame& frame, const Detector& of) {
+      if (frame.memory == Memory::gpu)
+        fail<SettingError>("a detector with a pedestal needs its frames in host memory");
+      return cpu::without_pedestal(frame, of.pedestal, buffer);
+    }
+
+    std::vector<FrameResult> find(std::span<const EncodedFrame> frames, const Plan& plan,
+                                  const Detector& of) {
+      StageTimes unused;
+      if (of.pedestal == 0) return engine->find(frames, plan, unused);
+      const EncodedFrame frame = without_pedestal(frames.front(), of);
+      return engine->find({&frame, 1}, plan, unused);
+    }
+  };
+
+  [[noreturn]] void refuse_gpu_memory() const {
+    fail<SettingError>("memory on that GPU is out of reach of --device {}", execution_.device);
+  }
+
+  /// Checks the frames, and returns their GPU.
+  int place_of(std::span<const EncodedFrame> frames) {
+    const EncodedFrame& first = frames.front();
+    for (const EncodedFrame& frame : frames) {
+      check_frame(frame, *detector);
+      if (frame.type != first.type || frame.codec != first.codec || frame.memory != first.memory)
+        fail<SettingError>("the frames of a call must have one pixel type, codec and memory");
+    }
+    if (first.memory == Memory::gpu) {
+      const int gpu = gpu::gpu_of(first.bytes.data());
+      if (!device_.is_auto && std::ranges::count(device_.gpus, gpu, &Gpu::index) == 0)
+        refuse_gpu_memory();
+      return gpu;
+    }
+    if (!usual_place_) {
+      const std::vector<Gpu> gpus = device_.is_auto ? gpu::find_gpus().gpus : device_.gpus;
+      usual_place_ = gpus.empty() ? on_cpu : gpus.front().index;
+    }
+    return *usual_place_;
+  }
+
+  [[nodiscard]] std::size_t batch_size(const Engine& engine, std::size_t frames,
+                                       std::size_t lanes) const {
+    constexpr std::size_t worth_a_thread = 4;
+    if (detector->pedestal != 0) return 1;
+    const BatchLimit limit = engine.batch_limit();
+    const std::size_t wanted =
+        execution_.batch > 0 ? execution_.batch : std::max(ceil_div(frames, lanes), worth_a_thread);
+    return std::min({wanted, limit.frames, limit.pixels / detector->shape.pixels()});
+  }
+
+  std::span<Lane> lanes_on(int gpu, std::size_t count) {
+    std::vector<Lane>& lanes = lanes_[gpu];
+    while (lanes.size() < count && gpu == on_cpu)
+      lanes.push_back({cpu::make_engine(device_.simd), FrameBuffer()});
+    while (lanes.size() < count)
+      gpu::on_gpu(
+          gpu, [&] { lanes.push_back({gpu::make_engine(gpu, {.spins = true}), FrameBuffer()}); });
+    return {lanes.data(), count};
+  }
+
+  template <class Function>
+  static void use(int gpu, Lane& lane, bool follows, GpuStream stream, const Function& function) {
+    if (gpu == on_cpu) return function();
+    gpu::on_gpu(gpu, [&] {
+      if (follows) lane.engine->follow(stream);
+      function();
+    });
+  }
+
+  Planner planner_;
+  Execution execution_;
+  DeviceChoice device_;
+  std::optional<int> usual_place_;
+  std::map<int, std::vector<Lane>> lanes_;
+};
+
+Finder::Finder(const Detector& detector, const Settings& settings, const Execution& execution) {
+  validate(settings);
+  validate(detector);
+  state_ = std::make_unique<State>(detector, settings, execution);
+}
+
+Finder::Finder(Finder&&) noexcept = default;
+Finder& Finder::operator=(Finder&&) noexcept = default;
+Finder::~Finder() = default;
+
+const Detector& Finder::detector() const { return *state_->detector; }
+
+Findings Finder::find(std::span<const EncodedFrame> frames, const Needs& needs, GpuStream stream) {
+  return state_->find(frames, needs, stream);
+}
+
+void Finder::decode(const EncodedFrame& frame, const Rows<void>& pixels, GpuStream stream) {
+  const Rows<void> rows = checked_pixels(pixels, frame);
+  state_->with_engine(
+      frame, pixels.memory, stream,
+      [&](Engine& engine, const EncodedFrame& own) { engine.decode(own, rows); }, true);
+}
+
+PixelCounts Finder::threshold(const EncodedFrame& frame, const Rows<void>& bits, GpuStream stream) {
+  const Rows<void> rows = checked_rows("the bits", bits, FrameBits::bytes_of(frame.shape).width, 1);
+  PixelCounts counts;
+  state_->with_engine(frame, bits.memory, stream, [&](Engine& engine, const EncodedFrame& own) {
+    counts = engine.threshold(own, state_->plan({}), rows);
+  });
+  return counts;
+}
+
+std::vector<SpotRow> Finder::label(const EncodedFrame& frame, const Rows<const void>& bits,
+                                   GpuStream stream) {
+  const auto rows = checked_rows("the bits", bits, FrameBits::bytes_of(frame.shape).width, 1);
+  Findings findings;
+  state_->with_engine(frame, bits.memory, stream, [&](Engine& engine, const EncodedFrame& own) {
+    const Plan plan = state_->plan({});
+    state_->add(findings, 0, frame.type, engine.label(own, rows, plan), plan, {});
+  });
+  return std::move(findings.spots);
+}
+
+Profile Finder::profile(const EncodedFrame& frame, GpuStream stream) {
+  Profile profile;
+  state_->with_engine(frame, Memory::host, stream, [&](Engine& engine, const EncodedFrame& own) {
+    const Plan plan = state_->plan({.profile = Need::always});
+    profile = profile_of(engine.profile(own, plan), *plan.profile, state_->ring_width());
+  });
+  return profile;
+}
+
+void decode(const EncodedFrame& frame, const Rows<void>& pixels, int threads) {
+  check_frame(frame, plain_detector(frame.shape, frame.type));
+  if (frame.memory == Memory::gpu || pixels.memory == Memory::gpu)
+    fail<SettingError>("decode() takes host memory, and Finder::decode() a GPU's too");
+  const DeviceChoice cpu({.device = "cpu", .threads = threads}, 0);
+  cpu::decode(frame, checked_pixels(pixels, frame), cpu.simd, cpu.threads);
+}
+
+}  // namespace braggart

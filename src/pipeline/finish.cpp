@@ -1,0 +1,57 @@
+#include "pipeline/finish.hpp"
+
+#include "analysis/filter.hpp"
+#include "analysis/metrics.hpp"
+#include "analysis/spots.hpp"
+
+namespace braggart {
+namespace {
+
+/// Counts a frame's spots as if it stood alone. Unless they are to be joined, only those kept stay.
+void judge_spots(ProcessedFrame& frame, std::span<const PeakVerdict> verdicts,
+                 const Settings& settings, const Needs& needs) {
+  FrameRecord& record = frame.record;
+  const Filter filter(settings, *record.header.detector);
+  const SpotFigures figures(*record.header.detector);
+  const bool has_metrics = needs.metrics && has_geometry(*record.header.detector);
+  std::vector<ResolvedSpot> resolved;
+  if (has_metrics) resolved.reserve(frame.spots.size());
+  std::size_t staying = 0;
+  for (std::size_t i = 0; i < frame.spots.size(); ++i) {
+    Spot& spot = frame.spots[i];
+    const std::int64_t on_ice = record.spots.on_ice;
+    const bool is_kept =
+        filter.keeps(spot, record.spots, !verdicts.empty() && !verdicts[i].is_peak);
+    if (has_metrics && (is_kept || record.spots.on_ice > on_ice)) {
+      if (const std::optional<double> d = figures.resolution(spot, centroid(spot)))
+        resolved.push_back({.d = *d, .intensity = figures.intensity(spot), .is_ice = is_ice(d)});
+    }
+    if (is_kept && needs.kept_spots) record.kept_spots.push_back(spot);
+    if ((is_kept || frame.joinable) && staying++ != i) frame.spots[staying - 1] = std::move(spot);
+  }
+  frame.spots.resize(staying);
+  record.hit = record.spots.kept >= settings.min_spots;
+  if (has_metrics) record.metrics = spot_metrics(std::move(resolved));
+}
+
+}  // namespace
+
+void finish_frame(ProcessedFrame& frame, const FrameResult& result, const Plan& plan,
+                  const Settings& settings, const Needs& needs, double ring_width) {
+  FrameRecord& record = frame.record;
+  if (!result.error.empty()) {
+    record.error = result.error;
+    record.header = {};
+    return;
+  }
+  record.pixels = result.pixels;
+  frame.spots = spots_from(result, plan.layout(), record.name.image - 1);
+  if (needs.strong_runs) record.strong_runs = strong_runs_of(result, plan.layout());
+  judge_spots(frame, result.verdicts, settings, needs);
+  if (plan.profile) {
+    record.profile = std::make_shared<Profile>(profile_of(result.rings, *plan.profile, ring_width));
+    record.ice_score = ice_score(result.rings, ring_width);
+  }
+}
+
+}  // namespace braggart

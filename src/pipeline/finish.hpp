@@ -1,0 +1,13 @@
+/// From what an engine found in a frame to its record and spots.
+#pragma once
+
+#include "core/engine.hpp"
+#include "pipeline/frame_queue.hpp"
+
+namespace braggart {
+
+/// The record has its name and header, and `joinable` is set. `ring_width` is the profile's.
+void finish_frame(ProcessedFrame& frame, const FrameResult& result, const Plan& plan,
+                  const Settings& settings, const Needs& needs, double ring_width);
+
+}  // namespace braggart
