@@ -8,6 +8,9 @@
 Keywords have the names of the command line's options; see `Options`.
 """
 
+# First, so that in a conda environment its C++ library is the one loaded, which DIALS needs.
+import numpy  # noqa: F401
+
 from ._errors import DataWarning, DeviceError, Error, SettingError, explain_missing_library
 
 try:
