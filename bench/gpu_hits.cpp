@@ -17,8 +17,11 @@ struct Lane {
       gpu::copy_async(next, column.data(), count, stream.get());
       return std::exchange(next, next + count);
     };
-    hits = {
-        .count = count, .module = place(digis.modules), .x = place(digis.x), .y = place(digis.y)};
+    hits = {.count = count,
+            .module = place(digis.modules),
+            .x = place(digis.x),
+            .y = place(digis.y),
+            .memory = Memory::gpu};
     if (events > 1) hits.event = place(digis.event);
     const std::size_t room = test::cms_modules * events + 1;
     std::uint32_t* table = tables.reserve(4 * room);

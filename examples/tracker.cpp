@@ -29,7 +29,8 @@ int main() try {
                                  .module = on_gpu<std::uint16_t>({5, 5, 9999, 200}),
                                  .x = on_gpu<std::uint16_t>({10, 11, 0, 3}),
                                  .y = on_gpu<std::uint16_t>({10, 11, 0, 7}),
-                                 .charge = on_gpu<std::uint16_t>({1500, 4500, 0, 3000})};
+                                 .charge = on_gpu<std::uint16_t>({1500, 4500, 0, 3000}),
+                                 .memory = braggart::Memory::gpu};
   const auto table = [] { return on_gpu(std::vector<std::uint32_t>(modules + 1)); };
   const braggart::ModuleTables tables{.modules = modules,
                                       .starts = table(),

@@ -98,8 +98,9 @@ TEST_P(DeviceMemory, ClusteringWaitsForNothingAndFitsAGraph) {
   std::int32_t* labels = upload_late(std::vector<std::int32_t>(hits.size()));
   const Hit* rows = upload_late(hits);
   const auto column = [&](auto member) { return HitColumn(&(rows->*member), sizeof(Hit)); };
-  const HitArrays arrays{hits.size(), column(&Hit::module), column(&Hit::x), column(&Hit::y),
-                         column(&Hit::charge)};
+  const HitArrays arrays{
+      hits.size(), column(&Hit::module), column(&Hit::x), column(&Hit::y), column(&Hit::charge), {},
+      {},          Memory::gpu};
   Clusterer clusterer(cms_settings(true));
   EXPECT_EQ(clusterer.cluster(arrays, {.labels = labels}, stream()), expected.counts);
   EXPECT_TRUE(same(download(labels, hits.size()), expected.labels));

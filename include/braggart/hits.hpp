@@ -53,6 +53,7 @@ struct HitArrays {
   HitColumn charge;  ///< 1 if absent.
   HitColumn time;
   HitColumn event;  ///< For a batch of events.
+  Memory memory = Memory::host;
 };
 
 /// What a cluster on the modules from `first_module` to `last_module` must be like to stay. Limits
@@ -162,12 +163,9 @@ class Clusterer {
   Clusterer& operator=(Clusterer&&) noexcept;
   ~Clusterer();
 
-  /// Hits and results are in host memory. Throws if a hit is out of range.
-  ClusterCounts cluster(HitArrays hits, const ClusterTargets& targets);
-
-  /// The same for hits in a GPU's memory, after the work queued on `stream`. The table, the counts
-  /// and the tables by module are in host memory, and the labels in either.
-  ClusterCounts cluster(HitArrays hits, const ClusterTargets& targets, GpuStream stream);
+  /// Results are in host memory, but the labels of hits on a GPU may be there too. Work on such
+  /// hits starts after that queued on `stream`. Throws if a hit is out of range.
+  ClusterCounts cluster(HitArrays hits, const ClusterTargets& targets, GpuStream stream = nullptr);
 
   /// Hits and results are in a GPU's memory. It waits for nothing, unless it has to enlarge its
   /// work space. A hit that is out of range is left out and counted.

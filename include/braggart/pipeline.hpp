@@ -14,8 +14,8 @@ class Pipeline {
  public:
   /// The sinks must outlive it. The device "auto" is every GPU if there is one.
   Pipeline(const Settings& settings, std::span<Sink* const> sinks, const Execution& execution = {});
-  Pipeline(const Pipeline&) = delete;
-  Pipeline& operator=(const Pipeline&) = delete;
+  Pipeline(Pipeline&&) noexcept;
+  Pipeline& operator=(Pipeline&&) noexcept;
 
   /// Without finish(), the run is abandoned and its sinks are not finished.
   ~Pipeline();
@@ -25,7 +25,8 @@ class Pipeline {
   /// keeps them alive. Consecutive images whose angles run on form a sweep.
   void push(FrameName name, Frame frame, std::shared_ptr<const void> owner = nullptr);
 
-  /// Waits for the last results, and finishes the sinks.
+  /// Waits for the last results, and finishes the sinks. Like find(), it throws if no frame could
+  /// be used.
   Summary finish();
 
  private:

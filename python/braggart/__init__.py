@@ -22,7 +22,7 @@ from ._files import Frames, Run, find, open
 from ._finder import Finder, find_spots
 from ._hits import Clusterer, cluster, cluster_files
 from ._options import ClusterOptions, Cut, Geometry, Options
-from ._results import Frame, Table
+from ._results import FrameRecord, Table
 
 __version__: str = _core.version
 
@@ -34,7 +34,7 @@ __all__ = [
     "DeviceError",
     "Error",
     "Finder",
-    "Frame",
+    "FrameRecord",
     "Frames",
     "Geometry",
     "Options",

@@ -1,5 +1,6 @@
 """Arrays of NumPy, and of any GPU library that speaks DLPack."""
 
+import functools
 import sys
 from typing import Any
 
@@ -28,12 +29,17 @@ def gpu_of(name: str, array: Any) -> int | None:
 
 def hand_over(array: Any) -> Any:
     """A GPU's array without a copy, and ordered after the work on the library's current stream."""
-    return array.__dlpack__(stream=_LEGACY_STREAM)
+    library = library_of(array.__class__)
+    if library is None:
+        return array.__dlpack__(stream=_LEGACY_STREAM)
+    with library.cuda.device(array.device) if library.__name__ == "torch" else array.device:
+        return array.__dlpack__(stream=_LEGACY_STREAM)
 
 
-def library_of(array: Any) -> Any:
-    """CuPy or PyTorch, if the array is theirs."""
-    names = {kind.__module__.partition(".")[0] for kind in type(array).__mro__}
+@functools.cache
+def library_of(kind: type) -> Any:
+    """CuPy or PyTorch, if this type of array is theirs."""
+    names = {base.__module__.partition(".")[0] for base in kind.__mro__}
     return next((sys.modules[name] for name in ("cupy", "torch") if name in names), None)
 
 
@@ -47,8 +53,10 @@ def to_numpy(array: Any) -> NDArray[Any]:
     return np.asarray(array)
 
 
-def native(array: Any) -> NDArray[Any]:
+def native(name: str, array: Any) -> NDArray[Any]:
     """Aligned and in the machine's byte order, which it usually is already."""
+    if isinstance(array, np.ma.MaskedArray) and array.mask.any():
+        raise SettingError(f"{name} is a masked array; give its data, and its mask separately")
     values: NDArray[Any] = np.asarray(array)
     if values.dtype.isnative and values.flags.aligned:
         return values
@@ -66,7 +74,7 @@ def pixel_type(name: str, dtype: Any) -> int:
 
 
 def host_pixels(image: Any) -> NDArray[Any]:
-    pixels = native(image)
+    pixels = native("image", image)
     if pixels.dtype not in PIXEL_TYPES:
         narrow = pixels.astype(PIXEL_TYPES[pixel_type("image", pixels.dtype)])
         if not np.array_equal(narrow, pixels):

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import operator
 import warnings
 import weakref
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, Self, Unpack, overload
 
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import PIXEL_TYPES
-from ._errors import DataWarning
+from ._errors import DataWarning, SettingError
 from ._finder import Finder, _call
 from ._options import (
     Geometry,
@@ -26,7 +25,10 @@ from ._options import (
     inputs_of,
     paths_of,
 )
-from ._results import SPOT, Frame, Table, frame_of, table_of
+from ._results import SPOT, FrameRecord, Table, frame_of, table_of
+
+#: The inputs, the files that are no frames, the threads and the options.
+_Opening = tuple[list[bytes], list[bytes], int, dict[str, Any]]
 
 
 class Frames(Sequence[NDArray[Any]]):
@@ -37,13 +39,16 @@ class Frames(Sequence[NDArray[Any]]):
     """
 
     def __init__(self, inputs: Inputs, *, threads: int = 0, **options: Unpack[ReadOptions]) -> None:
-        self._inputs = inputs_of(inputs)
-        self._keywords = {"threads": threads, **options}
-        self._threads = operator.index(threads)
-        self._frames = _core.Frames(self._inputs, dict(options))
+        if not isinstance(threads, int) or not 0 <= threads <= 1024:
+            raise SettingError(f"threads must be from 1 to 1024, or 0 for all cores, not {threads}")
+        self.__setstate__((inputs_of(inputs), [], threads, dict(options)))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _call, (Frames, (self._inputs,), self._keywords)
+    def __getstate__(self) -> _Opening:
+        return self._opening
+
+    def __setstate__(self, opening: _Opening) -> None:
+        inputs, not_frames, self._threads, options = self._opening = opening
+        self._frames = _core.Frames(inputs, not_frames, options)
 
     def __len__(self) -> int:
         return len(self._frames)
@@ -57,10 +62,13 @@ class Frames(Sequence[NDArray[Any]]):
             chosen = range(len(self))[index]
         except IndexError:
             raise IndexError(f"there is no frame {index} among {len(self)}") from None
+        except TypeError:
+            raise TypeError(f"index must be an integer or a slice, not {index}") from None
         if isinstance(chosen, int):
             data, kind, shape = self._frames.read(chosen, self._threads)
             return data.view(PIXEL_TYPES[kind]).reshape(shape)
-        stack = np.empty((len(chosen), *self.shape), self.dtype)
+        detector, kind = self._frames.describe(chosen[0]) if chosen else self._first
+        stack = np.empty((len(chosen), *detector.shape), PIXEL_TYPES[kind])
         for target, i in zip(stack, chosen, strict=True):
             np.copyto(target, self[i], casting="safe")
         return stack
@@ -106,11 +114,12 @@ class Frames(Sequence[NDArray[Any]]):
         return finder
 
 
-class Run(Iterator[Frame]):
+class Run(Iterator[FrameRecord]):
     """The whole pipeline on some files. See `find`.
 
-    Iterating gives each `Frame` in order, while threads work a little ahead. `spots()` and
+    Iterating gives each `FrameRecord` in order, while threads work a little ahead. `spots()` and
     `write()` each make a run of their own. `close()`, or leaving a `with`, ends the iteration.
+    A loop over a run that has ended starts again.
     """
 
     def __init__(self, inputs: Inputs | Frames, **options: Unpack[RunOptions]) -> None:
@@ -119,8 +128,12 @@ class Run(Iterator[Frame]):
         if isinstance(inputs, Frames) and reading:
             raise TypeError(f"{', '.join(reading)} must go to open(), since the frames are open")
         _core.check_options(self._keywords)
-        self._frames = inputs if isinstance(inputs, Frames) else Frames(inputs, **reading)
-        self._iteration = _run(self._frames, self._keywords, [], gives_frames=True)
+        if not isinstance(inputs, Frames):
+            masks = [mask] if isinstance(mask := self._keywords.get("mask"), bytes) else []
+            paths, inputs = inputs_of(inputs), Frames.__new__(Frames)
+            inputs.__setstate__((paths, masks, 0, reading))
+        self._frames = inputs
+        self._pass: _Pass | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _call, (Run, (self._frames,), self._keywords)
@@ -128,8 +141,14 @@ class Run(Iterator[Frame]):
     def __len__(self) -> int:
         return len(self._frames)
 
-    def __next__(self) -> Frame:
-        return next(self._iteration)
+    def __iter__(self) -> Self:
+        if self._pass and self._pass.has_ended:
+            self._pass = None
+        return self
+
+    def __next__(self) -> FrameRecord:
+        self._pass = self._pass or _Pass(self._frames, self._keywords, [], gives_frames=True)
+        return next(self._pass)
 
     def __enter__(self) -> Self:
         return self
@@ -138,7 +157,8 @@ class Run(Iterator[Frame]):
         self.close()
 
     def close(self) -> None:
-        self._iteration.close()
+        if self._pass:
+            self._pass.close()
 
     def spots(self) -> Table:
         """All the spots, joined in 3D along sweeps: the table of `braggart find -o spots.csv`."""
@@ -146,45 +166,54 @@ class Run(Iterator[Frame]):
 
     def write(self, outputs: Inputs) -> None:
         """Writes one file or several, as `braggart find -o` does."""
-        self._finish(paths_of("outputs", outputs), keeps_spots=False)
+        paths = paths_of("outputs", outputs)
+        if len(set(paths)) < len(paths):
+            raise SettingError("outputs names a file twice")
+        self._finish(paths, keeps_spots=False)
 
     def _finish(self, outputs: list[bytes], keeps_spots: bool) -> NDArray[np.uint8]:
-        run = _run(self._frames, self._keywords, outputs, keeps_spots=keeps_spots)
+        whole = _Pass(self._frames, self._keywords, outputs, keeps_spots=keeps_spots)
         try:
-            while True:
-                frame = next(run)
+            for frame in whole:
                 _warn(f"{frame.file}: image {frame.image}: {frame.error}")
-        except StopIteration as end:
-            spots: NDArray[np.uint8] = end.value
-            return spots
         finally:
-            run.close()
+            whole.close()
+        return whole.run.take_spots()
 
 
 def _warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=4)
 
 
-def _run(
-    frames: Frames,
-    keywords: dict[str, Any],
-    outputs: list[bytes],
-    gives_frames: bool = False,
-    keeps_spots: bool = False,
-) -> Generator[Frame, None, NDArray[np.uint8]]:
-    """Yields every frame, or only those that are damaged, and returns the spots that it kept."""
-    run = _core.Run(frames._frames, keywords, outputs, gives_frames, keeps_spots)
-    close = weakref.finalize(frames, run.close)  # also before the interpreter ends
-    try:
-        while True:
-            parts = run.next()
-            for message in run.take_warnings():
+class _Pass(Iterator[FrameRecord]):
+    """Once through the frames. Without `gives_frames`, it yields only those that are damaged."""
+
+    def __init__(
+        self,
+        frames: Frames,
+        keywords: dict[str, Any],
+        outputs: list[bytes],
+        gives_frames: bool = False,
+        keeps_spots: bool = False,
+    ) -> None:
+        self.run = _core.Run(frames._frames, keywords, outputs, gives_frames, keeps_spots)
+        self.close = weakref.finalize(self, self.run.close)  # also before the interpreter ends
+
+    @property
+    def has_ended(self) -> bool:
+        return not self.close.alive
+
+    def __next__(self) -> FrameRecord:
+        try:
+            parts = None if self.has_ended else self.run.next()
+            for message in self.run.take_warnings():
                 _warn(message)
             if parts is None:
-                return run.take_spots()
-            yield frame_of(parts)
-    finally:
-        close()
+                raise StopIteration
+        except BaseException:
+            self.close()
+            raise
+        return frame_of(parts)
 
 
 def open(inputs: Inputs, *, threads: int = 0, **options: Unpack[ReadOptions]) -> Frames:

@@ -13,7 +13,7 @@ from . import _core
 from ._arrays import PIXEL_TYPES, contiguous, gpu_of, hand_over, host_pixels, pixel_type, to_numpy
 from ._errors import Error, SettingError
 from ._options import Options, find_keywords
-from ._results import PROFILE, SPOT, Frame, Table, frame_of, table_of
+from ._results import PROFILE, SPOT, FrameRecord, Table, frame_of, table_of
 
 Result = TypeVar("Result")
 
@@ -52,9 +52,9 @@ class Finder:
         """The spots, in the columns of the command line's CSV. `frame` is the place in a stack."""
         return table_of(_apply(self._finder.spots, image), SPOT)
 
-    def frames(self, image: Any) -> list[Frame]:
+    def records(self, image: Any) -> list[FrameRecord]:
         """For each frame its spots, counts and metrics, and given the geometry its profile."""
-        return [frame_of(parts) for parts in _apply(self._finder.frames, image)]
+        return [frame_of(parts) for parts in _apply(self._finder.records, image)]
 
     def threshold(self, image: Any) -> NDArray[np.bool_]:
         """The strong pixels of one frame, before any filter."""
@@ -99,8 +99,9 @@ def _apply(method: Callable[..., Result], image: Any, *others: Any) -> Result:
         give: Callable[[Any], Any] = np.asarray
     else:
         give = hand_over
+    given = give(image)
     try:
-        return method(give(image), *others)
+        return method(given, *others)
     except BufferError:
         return method(give(contiguous(image)), *others)
 
@@ -110,6 +111,8 @@ def find_spots(image: Any, **options: Unpack[Options]) -> Table:
 
     With the device "auto", the work is done where the image is.
     """
+    if isinstance(image, np.ma.MaskedArray) and image.ndim == 2 and options.get("mask") is None:
+        image, options["mask"] = image.data, np.broadcast_to(image.mask, image.shape)
     if gpu_of("image", image) is None:
         image = host_pixels(image)
         if options.get("device", "auto") == "auto":

@@ -1,7 +1,7 @@
 """Clustering hits."""
 
 import warnings
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack, overload
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Clusterer:
         columns = {"module": module, "x": x, "y": y, "charge": charge, "time": time, "event": event}
         given = [_column(name, array) for name, array in columns.items()]
         gpu = gpu_of("x", x)
-        library = None if gpu is None else library_of(x)
+        library = None if gpu is None else library_of(x.__class__)
         if library is None:
             labels = target = np.empty(np.shape(x), np.int32).ravel()
         else:
@@ -67,7 +67,7 @@ def _column(name: str, array: Any) -> Any:
         return None
     if gpu_of(name, array) is not None:
         return hand_over(array)
-    values = native(array)
+    values = native(name, array)
     if values.size == 0 and not isinstance(array, np.ndarray):
         return values.astype(int)  # an empty list
     if values.dtype.kind not in "iuf" or values.itemsize > 8:
@@ -88,12 +88,20 @@ def cluster(
     return Clusterer(**options)(module, x, y, charge, time, event)
 
 
+@overload
+def cluster_files(
+    inputs: Inputs, *, hits: Literal[False] = False, **options: Unpack[HitFileOptions]
+) -> Table: ...
+@overload
+def cluster_files(
+    inputs: Inputs, *, hits: Literal[True], **options: Unpack[HitFileOptions]
+) -> tuple[Table, Table]: ...
 def cluster_files(
     inputs: Inputs, *, hits: bool = False, **options: Unpack[HitFileOptions]
-) -> tuple[Table | None, Table]:
-    """Clusters Timepix3 files or tables, as `braggart cluster` does.
+) -> Table | tuple[Table, Table]:
+    """The clusters of Timepix3 files or tables, as by `braggart cluster`.
 
-    Returns the hits with their labels if `hits` is set, and the clusters. Data that could not be
+    With `hits`, returns the hits with their labels and then the clusters. Data that could not be
     used give a `DataWarning`.
     """
     rows, clusters, messages = _core.cluster_files(
@@ -101,4 +109,5 @@ def cluster_files(
     )
     for message in messages:
         warnings.warn(message, DataWarning, stacklevel=2)
-    return table_of(rows, HIT) if hits else None, table_of(clusters, CLUSTER)
+    table = table_of(clusters, CLUSTER)
+    return (table_of(rows, HIT), table) if hits else table

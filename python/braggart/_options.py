@@ -1,5 +1,6 @@
 """The keywords. The manual's page on the command line gives their meanings and defaults."""
 
+import copy
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -125,10 +126,16 @@ class HitFileOptions(ClusterOptions, total=False):
     time_walk: FilePath
 
 
+def _absolute(path: FilePath | bytes) -> bytes:
+    """Files are read later, perhaps from another folder or process."""
+    name = os.fsencode(path)
+    return name if name.startswith(b"/") else bytes(Path.cwd()) + b"/" + name
+
+
 def paths_of(name: str, paths: Inputs) -> list[bytes]:
     try:
         many = [paths] if isinstance(paths, str | bytes | os.PathLike) else list(paths)
-        return [os.fsencode(path) for path in many]
+        return [_absolute(path) for path in many]
     except TypeError:
         raise TypeError(f"{name} must be a path or a list of paths") from None
 
@@ -143,11 +150,12 @@ def inputs_of(inputs: Inputs) -> list[bytes]:
 
 
 def _plain(options: Mapping[str, Any]) -> dict[str, Any]:
-    """With paths as bytes, and NumPy's scalars as Python's."""
+    """With paths as bytes, NumPy's scalars as Python's, and copies of the caller's lists."""
     plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in options.items()}
+    plain |= {name: copy.deepcopy(value) for name, value in plain.items() if name != "mask"}
     for name in ("mask", "geometry", "column_offsets", "time_walk"):
-        if isinstance(plain.get(name), str | os.PathLike):
-            plain[name] = os.fsencode(plain[name])
+        if isinstance(path := plain.get(name), str | os.PathLike):
+            plain[name] = os.fsencode(path) if path == "clock-phase" else _absolute(path)
     return plain
 
 

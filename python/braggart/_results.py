@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from . import _core
 from ._errors import Error
@@ -21,7 +21,8 @@ HIT = np.dtype(_core.hit_row)
 class Table(dict[str, NDArray[Any]]):
     """Columns of NumPy arrays, as `table["x"]` or `table.x`. `len(table)` counts the rows.
 
-    A slice, a mask or indices choose rows, and `pandas.DataFrame(table)` converts it.
+    A slice, a mask or indices choose rows, and a list of names columns.
+    `pandas.DataFrame(table)` converts it.
     """
 
     def __len__(self) -> int:
@@ -30,10 +31,12 @@ class Table(dict[str, NDArray[Any]]):
     @overload
     def __getitem__(self, key: str) -> NDArray[Any]: ...
     @overload
-    def __getitem__(self, key: slice | list[int] | NDArray[Any]) -> Table: ...
-    def __getitem__(self, key: ArrayLike | slice) -> NDArray[Any] | Table:
+    def __getitem__(self, key: slice | list[int] | list[str] | NDArray[Any]) -> Table: ...
+    def __getitem__(self, key: Any) -> NDArray[Any] | Table:
         if isinstance(key, str):
             return super().__getitem__(key)
+        if isinstance(key, list) and all(isinstance(name, str) for name in key):
+            return Table({name: self[name] for name in key}) if key else self[:0]
         rows = key if isinstance(key, slice) else np.atleast_1d(key)
         return Table({name: column[rows] for name, column in self.items()})
 
@@ -41,6 +44,12 @@ class Table(dict[str, NDArray[Any]]):
         if name not in self:
             raise AttributeError(f"the table has no column {name}")
         return self[name]
+
+    def __setattr__(self, name: str, column: NDArray[Any]) -> None:
+        self[name] = column
+
+    def copy(self) -> Table:
+        return Table({name: column.copy() for name, column in self.items()})
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -63,7 +72,7 @@ def table_of(data: NDArray[np.uint8], row: np.dtype[Any]) -> Table:
 
 
 @dataclass(frozen=True)
-class Frame:
+class FrameRecord:
     """One frame by itself, as if no frames were joined.
 
     `record` is its line of `braggart find --json`, whose other keys are attributes too, such as
@@ -93,7 +102,7 @@ class Frame:
             raise AttributeError(f"the frame has no {name}") from None
 
 
-def frame_of(parts: _core.FrameParts) -> Frame:
+def frame_of(parts: _core.FrameParts) -> FrameRecord:
     record, spots, profile = parts
     rings = None if profile is None else table_of(profile, PROFILE)
-    return Frame(json.loads(record), rings, table_of(spots, SPOT))
+    return FrameRecord(json.loads(record), rings, table_of(spots, SPOT))

@@ -8,6 +8,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <chrono>
@@ -61,10 +62,8 @@ inline std::vector<std::string> paths_of(const std::vector<nb::bytes>& paths) {
   return names;
 }
 
-/// A file's name need not be UTF-8.
-inline nb::object text_of(const std::string& text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
-}
+/// With keywords in place of the command line's options. A file's name need not be UTF-8.
+nb::object text_of(const std::string& message);
 
 inline nb::list texts_of(const std::vector<std::string>& texts) {
   nb::list list;
@@ -72,9 +71,28 @@ inline nb::list texts_of(const std::vector<std::string>& texts) {
   return list;
 }
 
+class GilRelease {
+ public:
+  GilRelease() = default;
+  GilRelease(const GilRelease&) = delete;
+  GilRelease& operator=(const GilRelease&) = delete;
+
+  /// An interpreter that is ending cancels a daemon thread here, which must not unwind through us.
+  ~GilRelease() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      while (true) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
 template <class Function>
 auto without_gil(const Function& function) {
-  const nb::gil_scoped_release release;
+  const GilRelease release;
   return function();
 }
 

@@ -34,15 +34,17 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
 };
 
 struct Frames {
-  Frames(const std::vector<nb::bytes>& inputs, const nb::dict& keywords) {
+  Frames(const std::vector<nb::bytes>& inputs, const std::vector<nb::bytes>& not_frames,
+         const nb::dict& keywords) {
     const std::vector<std::string> names = paths_of(inputs);
-    const SourceOptions options = source_options(keywords);
+    SourceOptions options = source_options(keywords);
+    options.not_frames = paths_of(not_frames);
     source = without_gil([&] { return open_source(names, options); });
   }
 
   template <class Function>
   auto with_frame(std::size_t index, const Function& function) const {
-    const nb::gil_scoped_release release;
+    const GilRelease release;
     try {
       const std::shared_ptr<FrameBuffer> buffer = for_bytes->take();
       return function(source->read(index, *buffer));
@@ -100,7 +102,7 @@ class Run final : public Sink {
 
   /// Abandons the run, unless it has ended. Its files are then not written.
   void close() {
-    const nb::gil_scoped_release release;
+    const GilRelease release;
     stop_ = true;
     end();
     thread_.wait();
@@ -191,21 +193,48 @@ class Run final : public Sink {
   std::shared_future<void> thread_;
 };
 
+/// A forked process has a copy of the run without its threads, and must leave it alone.
+class OwnRun {
+ public:
+  template <class... Args>
+  explicit OwnRun(const Args&... args) : run_(std::make_unique<Run>(args...)) {}
+  OwnRun(const OwnRun&) = delete;
+  OwnRun& operator=(const OwnRun&) = delete;
+  ~OwnRun() {
+    if (!is_ours()) std::ignore = run_.release();
+  }
+
+  [[nodiscard]] bool is_ours() const { return process_ == getpid(); }
+
+  Run* operator->() const {
+    if (!is_ours()) throw Error("a run cannot go on in a forked process");
+    return run_.get();
+  }
+
+ private:
+  std::unique_ptr<Run> run_;
+  pid_t process_ = getpid();
+};
+
 }  // namespace
 
 void add_files(nb::module_& module) {
   nb::class_<Frames>(module, "Frames")
-      .def(nb::init<const std::vector<nb::bytes>&, const nb::dict&>())
+      .def(
+          nb::init<const std::vector<nb::bytes>&, const std::vector<nb::bytes>&, const nb::dict&>())
       .def("__len__", [](const Frames& self) { return self.source->size(); })
       .def("read", &Frames::read)
       .def("describe", &Frames::describe);
 
-  nb::class_<Run>(module, "Run")
+  nb::class_<OwnRun>(module, "Run")
       .def(nb::init<const Frames&, const nb::dict&, const std::vector<nb::bytes>&, bool, bool>())
-      .def("next", &Run::next)
-      .def("close", &Run::close)
-      .def("take_warnings", &Run::take_warnings)
-      .def("take_spots", &Run::take_spots);
+      .def("next", [](const OwnRun& run) { return run->next(); })
+      .def("close",
+           [](const OwnRun& run) {
+             if (run.is_ours()) run->close();
+           })
+      .def("take_warnings", [](const OwnRun& run) { return run->take_warnings(); })
+      .def("take_spots", [](const OwnRun& run) { return run->take_spots(); });
 
   module.def("check_options",
              [](const nb::dict& keywords) { const FindOptions options(keywords); });

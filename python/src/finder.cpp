@@ -23,7 +23,7 @@ class SharedFinder {
 
   nb::object spots(const AnyArray& image) { return bytes_of(find(image, {}).spots); }
 
-  nb::list frames(const AnyArray& image) {
+  nb::list records(const AnyArray& image) {
     const Findings found = find(image, {.metrics = true, .profile = Need::if_possible});
     nb::list frames;
     for (auto next = found.spots.begin(); const FrameRecord& record : found.frames) {
@@ -56,7 +56,7 @@ class SharedFinder {
 
   template <class Function>
   std::invoke_result_t<Function> locked(const Function& function) {
-    const nb::gil_scoped_release release;
+    const GilRelease release;
     const std::scoped_lock lock(mutex_);
     return function();
   }
@@ -151,7 +151,7 @@ void add_finder(nb::module_& module) {
              new (self) SharedFinder(detector, static_cast<PixelType>(type), keywords);
            })
       .def("spots", &SharedFinder::spots)
-      .def("frames", &SharedFinder::frames)
+      .def("records", &SharedFinder::records)
       .def("threshold", &SharedFinder::threshold)
       .def("label", &SharedFinder::label)
       .def("profile", &SharedFinder::profile);

@@ -44,16 +44,15 @@ class SharedClusterer {
                          .y = column_of("y", y, x),
                          .charge = column_of("charge", charge, x),
                          .time = column_of("time", time, x),
-                         .event = column_of("event", event, x)};
+                         .event = column_of("event", event, x),
+                         .memory = memory_of(x)};
     return bytes_of(without_gil([&] {
       const std::scoped_lock lock(mutex_);
       // Only the pages that are written take memory.
       auto* room = reinterpret_cast<Cluster*>(
           room_.take(std::min(hits.count, max_hits) * sizeof(Cluster)).data());
       const ClusterTargets targets{.labels = labels.data(), .clusters = room};
-      const ClusterCounts counts = memory_of(x) == Memory::gpu
-                                       ? clusterer_.cluster(hits, targets, handover_stream())
-                                       : clusterer_.cluster(hits, targets);
+      const ClusterCounts counts = clusterer_.cluster(hits, targets, handover_stream());
       return std::vector<Cluster>(room, room + counts.clusters);
     }));
   }

@@ -21,7 +21,7 @@ std::string with_keywords(std::string message) {
 
 void raise(const char* name, const Error& error) {
   const nb::object kind = nb::module_::import_("braggart._errors").attr(name);
-  PyErr_SetObject(kind.ptr(), text_of(with_keywords(error.what())).ptr());
+  PyErr_SetObject(kind.ptr(), text_of(error.what()).ptr());
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -68,6 +68,11 @@ struct ProfileRow {
 };
 
 }  // namespace
+
+nb::object text_of(const std::string& message) {
+  const std::string text = with_keywords(message);
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
 
 nb::object bytes_of(const Profile& profile) {
   std::vector<ProfileRow> rows;

@@ -9,9 +9,9 @@ namespace braggart::gpu {
 namespace {
 
 /// Plain frames that kernels can read where they lie: on the device, evenly spaced, and with the
-/// pixels past the last one's end on the same page.
+/// pixels past each one's end in the next or on the same page.
 std::optional<ImageStack> in_place(std::span<const EncodedFrame> frames, bool is_whole) {
-  constexpr std::uintptr_t page = 4096;
+  constexpr std::intptr_t page = 4096;
   const EncodedFrame& first = frames.front();
   if (first.memory != Memory::gpu || first.codec != Codec::none) return std::nullopt;
   const auto address = [&](std::size_t i) {
@@ -19,18 +19,18 @@ std::optional<ImageStack> in_place(std::span<const EncodedFrame> frames, bool is
   };
   const auto size = static_cast<std::ptrdiff_t>(size_of(first.type));
   const std::ptrdiff_t step = frames.size() > 1 ? address(1) - address(0) : 0;
-  for (std::size_t i = 0; i < frames.size(); ++i) {
-    if (address(i) - address(0) != step * static_cast<std::ptrdiff_t>(i) ||
-        pitch_of(frames[i]) != pitch_of(first) || !holds_plain_pixels(frames[i]))
-      return std::nullopt;
-  }
-  const std::uintptr_t last = address(frames.size() - 1) +
-                              pitch_of(first) * (first.shape.height - 1) + row_bytes_of(first) - 1;
+  if ((address(0) | step | pitch_of(first)) % size != 0 || step < 0) return std::nullopt;
+  const std::ptrdiff_t length = pitch_of(first) * (first.shape.height - 1) + row_bytes_of(first);
   const std::ptrdiff_t excess =
       (is_whole ? round_up(first.shape.width, 8) - first.shape.width : 7) * size;
-  if ((address(0) | step | pitch_of(first)) % size != 0 || step < 0 ||
-      (frames.size() > 1 && step < excess) || last / page != (last + excess) / page)
-    return std::nullopt;
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    const std::intptr_t last = address(i) + length - 1;
+    const bool is_followed = i + 1 < frames.size() && step == length && length >= excess;
+    if (address(i) - address(0) != step * static_cast<std::ptrdiff_t>(i) ||
+        pitch_of(frames[i]) != pitch_of(first) || !holds_plain_pixels(frames[i]) ||
+        (!is_followed && last / page != (last + excess) / page))
+      return std::nullopt;
+  }
   return ImageStack{.first = {.data = const_cast<std::byte*>(first.bytes.data()),
                               .type = first.type,
                               .shape = first.shape,

@@ -96,18 +96,14 @@ Clusterer::Clusterer(Clusterer&&) noexcept = default;
 Clusterer& Clusterer::operator=(Clusterer&&) noexcept = default;
 Clusterer::~Clusterer() = default;
 
-ClusterCounts Clusterer::cluster(HitArrays hits, const ClusterTargets& targets) {
-  const HitRule rule = state_->rule_for(hits, targets);
-  ArrayClusterer& engine = state_->device.gpus.empty() ? *state_->on_cpu : state_->gpu();
-  const ClusterCounts counts = engine.cluster(hits, rule, targets);
-  if (counts.out_of_range > 0) refuse_out_of_range(hits, rule);
-  if (targets.counts != nullptr) *targets.counts = counts;
-  return counts;
-}
-
 ClusterCounts Clusterer::cluster(HitArrays hits, const ClusterTargets& targets, GpuStream stream) {
   const HitRule rule = state_->rule_for(hits, targets);
-  const ClusterCounts counts = state_->gpu().cluster(hits, rule, targets, stream);
+  const bool is_on_host = hits.memory == Memory::host;
+  ArrayClusterer& engine =
+      is_on_host && state_->device.gpus.empty() ? *state_->on_cpu : state_->gpu();
+  const ClusterCounts counts = is_on_host ? engine.cluster(hits, rule, targets)
+                                          : state_->gpu().cluster(hits, rule, targets, stream);
+  if (counts.out_of_range > 0 && is_on_host) refuse_out_of_range(hits, rule);
   if (counts.out_of_range > 0)
     fail<SettingError>("{} hits have an x or y beyond 2^30, or a module or event beyond the tables",
                        counts.out_of_range);
@@ -117,6 +113,7 @@ ClusterCounts Clusterer::cluster(HitArrays hits, const ClusterTargets& targets, 
 
 void Clusterer::cluster_async(HitArrays hits, const ClusterTargets& targets, GpuStream stream) {
   const HitRule rule = state_->rule_for(hits, targets);
+  if (hits.memory != Memory::gpu) fail<SettingError>("cluster_async() takes hits in Memory::gpu");
   state_->gpu().cluster_async(hits, rule, targets, stream);
 }
 

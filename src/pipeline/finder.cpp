@@ -54,7 +54,8 @@ class Finder::State {
     const int gpu = place_of({&frame, 1});
     if (gpu == on_cpu && other == Memory::gpu) refuse_gpu_memory();
     Lane& lane = lanes_on(gpu, 1).front();
-    use(gpu, lane, frame.memory == Memory::gpu || other == Memory::gpu, stream, [&] {
+    use(gpu, [&] {
+      if (frame.memory == Memory::gpu || other == Memory::gpu) lane.engine->follow(stream);
       const bool is_as_given = keeps_pedestal || detector->pedestal == 0;
       function(*lane.engine, is_as_given ? frame : lane.without_pedestal(frame, *detector));
     });
@@ -96,11 +97,16 @@ class Finder::State {
         batch_size(*lanes_on(gpu, 1).front().engine, frames.size(), most_lanes);
     std::vector<Findings> parts(ceil_div(frames.size(), batch));
     const std::span<Lane> lanes = lanes_on(gpu, std::min(parts.size(), most_lanes));
+    // Here, since CUDA has a stream that means another on each thread.
+    if (frames[0].memory == Memory::gpu)
+      use(gpu, [&] {
+        for (const Lane& lane : lanes) lane.engine->follow(stream);
+      });
     in_parallel(parts.size(), static_cast<int>(lanes.size()), [&](std::size_t part, int thread) {
       if (execution_.stop != nullptr && *execution_.stop) return;
       const std::size_t first = part * batch;
       Lane& lane = lanes[thread];
-      use(gpu, lane, frames[0].memory == Memory::gpu, stream, [&] {
+      use(gpu, [&] {
         const auto own = frames.subspan(first, std::min(batch, frames.size() - first));
         for (std::size_t i = first; const FrameResult& result : lane.find(own, plan, *detector))
           add(parts[part], i++, own[0].type, result, plan, needs);
@@ -151,6 +157,10 @@ class Finder::State {
     }
     if (first.memory == Memory::gpu) {
       const int gpu = gpu::gpu_of(first.bytes.data());
+      for (const EncodedFrame& frame : frames.subspan(1)) {
+        if (gpu::gpu_of(frame.bytes.data()) != gpu)
+          fail<SettingError>("the frames of a call must be on one GPU");
+      }
       if (!device_.is_auto && std::ranges::count(device_.gpus, gpu, &Gpu::index) == 0)
         refuse_gpu_memory();
       return gpu;
@@ -183,12 +193,12 @@ class Finder::State {
   }
 
   template <class Function>
-  static void use(int gpu, Lane& lane, bool follows, GpuStream stream, const Function& function) {
-    if (gpu == on_cpu) return function();
-    gpu::on_gpu(gpu, [&] {
-      if (follows) lane.engine->follow(stream);
+  static void use(int gpu, const Function& function) {
+    if (gpu == on_cpu) {
       function();
-    });
+    } else {
+      gpu::on_gpu(gpu, function);
+    }
   }
 
   Planner planner_;

@@ -9,6 +9,7 @@
 #include "core/detector.hpp"
 #include "core/engine.hpp"
 #include "core/fail.hpp"
+#include "pipeline/devices.hpp"
 
 namespace braggart {
 namespace {
@@ -104,12 +105,19 @@ struct Pipeline::State {
   Guard guard;
   std::shared_ptr<const Detector> checked;
   std::shared_future<Summary> run;
+
+  ~State() {
+    guard.is_abandoned = true;
+    frames.close();
+    if (run.valid()) run.wait();
+  }
 };
 
 Pipeline::Pipeline(const Settings& settings, std::span<Sink* const> sinks,
                    const Execution& execution)
     : state_(std::make_unique<State>()) {
   validate(settings);
+  const DeviceChoice checked(execution, 0);
   std::vector<Sink*> all{&state_->guard};
   all.insert(all.end(), sinks.begin(), sinks.end());
   state_->run =
@@ -120,11 +128,9 @@ Pipeline::Pipeline(const Settings& settings, std::span<Sink* const> sinks,
       });
 }
 
-Pipeline::~Pipeline() {
-  state_->guard.is_abandoned = true;
-  state_->frames.close();
-  state_->run.wait();
-}
+Pipeline::Pipeline(Pipeline&&) noexcept = default;
+Pipeline& Pipeline::operator=(Pipeline&&) noexcept = default;
+Pipeline::~Pipeline() = default;
 
 void Pipeline::push(FrameName name, Frame frame, std::shared_ptr<const void> owner) {
   if (!frame.header.detector) fail<SettingError>("a frame's header needs a detector");

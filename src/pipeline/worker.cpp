@@ -10,26 +10,13 @@
 namespace braggart {
 namespace {
 
-Needs needs_of(std::span<Sink* const> sinks) {
-  Needs all;
-  for (const Sink* sink : sinks) {
-    const Needs own = sink->needs();
-    all = {.strong_pixels = all.strong_pixels || own.strong_pixels,
-           .kept_spots = all.kept_spots || own.kept_spots,
-           .strong_runs = all.strong_runs || own.strong_runs,
-           .metrics = all.metrics || own.metrics,
-           .profile = std::max(all.profile, own.profile)};
-  }
-  return all;
-}
-
 class Worker {
  public:
   Worker(Job& job, Engine& engine, const BatchPolicy& policy)
       : source_(job.source),
         settings_(job.settings),
         sinks_(job.sinks),
-        needs_(needs_of(job.sinks)),
+        needs_(job.needs),
         engine_(engine),
         policy_(policy),
         wavelength_(job.wavelength),
@@ -179,6 +166,19 @@ class Worker {
 };
 
 }  // namespace
+
+Needs needs_of(std::span<Sink* const> sinks) {
+  Needs all;
+  for (const Sink* sink : sinks) {
+    const Needs own = sink->needs();
+    all = {.strong_pixels = all.strong_pixels || own.strong_pixels,
+           .kept_spots = all.kept_spots || own.kept_spots,
+           .strong_runs = all.strong_runs || own.strong_runs,
+           .metrics = all.metrics || own.metrics,
+           .profile = std::max(all.profile, own.profile)};
+  }
+  return all;
+}
 
 StageTimes work(Job& job, Engine& engine, const BatchPolicy& policy, FrameQueue& queue) {
   Worker worker(job, engine, policy);

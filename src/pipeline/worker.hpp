@@ -12,11 +12,14 @@
 
 namespace braggart {
 
+Needs needs_of(std::span<Sink* const> sinks);
+
 /// What the workers of a run share.
 struct Job {
   const Source& source;
   const Settings& settings;
-  std::span<Sink* const> sinks;  ///< Only to ask what they need.
+  std::span<Sink* const> sinks;  ///< Only to ask which frames they want.
+  Needs needs = needs_of(sinks);
   std::shared_ptr<RingMaps> maps = std::make_shared<RingMaps>(settings);
   UsualWavelength wavelength;
 };

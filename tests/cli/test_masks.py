@@ -59,9 +59,17 @@ def test_shapes_may_come_before_the_input(braggart):
         "--mask-rectangle 0 2.5 0 9",
         "--mask-polygon 0 0 9 9",
         "--mask-polygon 0 0 9 9 5 5 1",
+        "--false-pixels 0.5",
+        "--ring-width 0",
+        "--polarization 2",
+        "--min-snr nan",
+        "--local-bg-radius 0",
+        "--min-res 9 --max-res 3",
+        "--min-spots -1",
+        "--write-hot-mask a.txt",
     ],
 )
-def test_bad_shape_is_named(braggart, options):
+def test_bad_shape_or_ring_setting_is_named(braggart, options):
     name = braggart.write("x.cbf", cbf(two_spots()))
     assert options.split()[0] in braggart("find", name, *options.split(), status=2).stderr
 

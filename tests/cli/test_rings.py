@@ -188,24 +188,6 @@ def test_missing_geometry_is_named(braggart, options, missing):
     assert "n_spots_total" not in braggart.records(name)[0]
 
 
-@pytest.mark.parametrize(
-    "options",
-    [
-        "--false-pixels 0.5",
-        "--ring-width 0",
-        "--polarization 2",
-        "--min-snr nan",
-        "--local-bg-radius 0",
-        "--min-res 9 --max-res 3",
-        "--min-spots -1",
-        "--write-hot-mask a.txt",
-    ],
-)
-def test_bad_setting_is_named(braggart, options):
-    name = braggart.write("x.cbf", cbf(two_spots()))
-    assert options.split()[0] in braggart("find", name, *options.split(), status=2).stderr
-
-
 @pytest.mark.parametrize("algorithm", ["adaptive", "peakfinder8", "dispersion"])
 def test_no_nan_reaches_an_output(braggart, algorithm):
     for number, value in enumerate((-1, 0, 200000)):

@@ -31,7 +31,7 @@ def test_any_stride_type_and_byte_order(stack, device):
 def test_a_stack_is_its_frames(stack, device):
     finder = braggart.Finder(stack.shape, stack.dtype, device=device, threads=3)
     spots = finder(stack[::-1])
-    for i, frame in enumerate(finder.frames(stack[::-1])):
+    for i, frame in enumerate(finder.records(stack[::-1])):
         assert spots[spots.frame == i] == frame.spots
         np.testing.assert_array_equal(frame.spots.x, finder(stack[-1 - i]).x)
         assert (frame.spots.z == i + 0.5).all()
@@ -43,7 +43,7 @@ def test_stages_and_masks(sweep, device):
     mask[:, :200] = 7
     finder = frames.finder(mask=mask, device=device)
     strong = finder.threshold(frames[0])
-    (record,) = finder.frames(frames[0])
+    (record,) = finder.records(frames[0])
     assert strong.sum() == record.strong_pixels > 0
     assert not strong[mask != 0].any()
     assert finder.label(frames[0], strong) == record.spots
@@ -60,6 +60,10 @@ def test_tables(stack):
     assert len(pd.DataFrame(spots[:0])) == 0
     assert spots[1:] != spots
     assert pickle.loads(pickle.dumps(spots)) == spots
+    moved = spots.copy()
+    moved.x = moved.x - 0.5
+    assert (moved[["x"]]["x"] == spots.x - 0.5).all()
+    assert len(spots[[]]) == 0
     assert not hasattr(spots, "absent")
 
 
@@ -147,3 +151,10 @@ def test_a_finder_takes_only_its_own_kind_of_frame():
         with pytest.raises(kind, match=word):
             call()
     assert len(finder(IMAGE)) == 0
+
+
+def test_a_masked_array_is_never_taken_bare(stack):
+    image = np.ma.masked_greater(stack[0], 50)
+    assert braggart.find_spots(image) == braggart.find_spots(stack[0], mask=image.mask)
+    with pytest.raises(ValueError, match="image is a masked array"):
+        braggart.Finder(image.shape, image.dtype)(image)

@@ -126,9 +126,35 @@ threading.Timer(0.3, os.kill, [os.getpid(), {signal.SIGINT}]).start()
     assert not list(tmp_path.iterdir())
 
 
-def test_a_run_that_is_left_does_not_hold_up_the_exit(sweep):
-    script = f"import braggart; run = braggart.find([{str(sweep)!r}] * 500); next(run)"
+@pytest.mark.parametrize(
+    "work",
+    [
+        "pass",
+        "os.fork() and os.wait()",
+        "threading.Thread(target=list, args=[run], daemon=True).start(); time.sleep(0.1)",
+        "threading.Thread(target=spin, daemon=True).start(); time.sleep(0.1)",
+    ],
+)
+def test_work_that_is_left_does_not_spoil_the_exit(sweep, work):
+    script = f"""import braggart, os, threading, time
+run = braggart.find([{str(sweep)!r}] * 500, device="cpu")
+next(run)
+def spin():
+    while True:
+        braggart.find_spots([[1] * 99] * 99)
+{work}"""
     subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+
+
+def test_a_run_keeps_to_what_it_was_given_and_can_be_repeated(tmp_path, sweep, monkeypatch):
+    shutil.copytree(sweep, tmp_path / "f")
+    shutil.copy(next(sweep.glob("*.cbf")), tmp_path / "f/mask.cbf")
+    monkeypatch.chdir(tmp_path)
+    circles = []
+    run = braggart.find("f", mask="f/mask.cbf", mask_circle=circles)
+    monkeypatch.chdir("/")
+    circles.append("no circle")
+    assert len(list(run)) == len(list(run)) == len(list(pickle.loads(pickle.dumps(run)))) == 6
 
 
 def test_the_manuals_examples_run(program, data, monkeypatch):

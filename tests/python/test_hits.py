@@ -33,7 +33,7 @@ def test_invalid_hits_events_and_none_at_all():
 def test_damage_warns(tmp_path, data):
     (tmp_path / "x.tpx3").write_bytes((data / "hits/lanl_tantalum.tpx3").read_bytes()[:9999])
     with pytest.warns(braggart.DataWarning, match="byte 9999"):
-        assert len(braggart.cluster_files(tmp_path / "x.tpx3")[1]) > 100
+        assert len(braggart.cluster_files(tmp_path / "x.tpx3")) > 100
 
 
 @pytest.mark.parametrize(
