@@ -109,7 +109,7 @@ std::int64_t to_ticks(const std::string& name, std::string text, bool is_timepix
     if (!is_timepix)
       throw SettingError(name + " takes plain ticks for a table, whose unit of time is not known");
     const double ticks = to_value<double>(text, usage) * nanoseconds / timepix_tick_ns;
-    if (!(ticks >= 0 && ticks < 1e18)) throw SettingError(name + " is out of range");
+    if (ticks < 0 || ticks >= 1e18) throw SettingError(name + " is out of range");
     return static_cast<std::int64_t>(ticks + 1e-6);
   }
   return to_count<std::int64_t>(text, usage);

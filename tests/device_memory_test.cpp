@@ -106,6 +106,7 @@ TEST_P(DeviceMemory, ClusteringWaitsForNothingAndFitsAGraph) {
   EXPECT_TRUE(same(download(labels, hits.size()), expected.labels));
 
   // Capturing fails on any wait or allocation.
+  clusterer.cluster_async(arrays, {.labels = labels}, stream());
   gpu::clear_async(labels, hits.size(), stream());
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t runnable = nullptr;

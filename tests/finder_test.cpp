@@ -64,7 +64,7 @@ TEST_P(Finders, EqualThePipelineWithEveryAlgorithm) {
 TEST_P(Finders, StagesAloneAddUpToTheWhole) {
   const EncodedFrame frame = scene.frames[0].view();
   const auto [width, height] = frame.shape;
-  for (Settings settings : Scene::every_algorithm()) {
+  for (const Settings& settings : Scene::every_algorithm()) {
     Finder finder(scene.detector, settings, execution());
     const Findings whole = finder.find({&frame, 1}, {.strong_runs = true, .profile = Need::always});
 

@@ -46,7 +46,7 @@ ClusterSettings settings_of(const json& answer, bool is_cms) {
 void expect_answer(const Clustering& found, const json& answer) {
   EXPECT_EQ(found.counts.clusters, answer["clusters"]);
   EXPECT_EQ(found.counts.unlabelled, answer["unlabelled_hits"]);
-  EXPECT_EQ(hash_of(found.labels), answer["labels_sha256"]);
+  EXPECT_EQ(hash_of(found.labels), answer["labels_sha256"].get<std::string>());
   std::map<std::string, int> sizes;
   std::vector<double> sums;
   for (const Cluster& c : found.clusters) {
@@ -60,7 +60,7 @@ void expect_answer(const Clustering& found, const json& answer) {
   if (!answer.contains("clusters_sha256")) return;
   std::vector<std::int64_t> whole(sums.size());
   std::ranges::transform(sums, whole.begin(), [](double sum) { return std::llround(sum); });
-  EXPECT_EQ(hash_of(whole), answer["clusters_sha256"]);
+  EXPECT_EQ(hash_of(whole), answer["clusters_sha256"].get<std::string>());
 }
 
 class RealHits : public EveryDevice {
@@ -89,7 +89,8 @@ TEST_P(RealHits, EveryFileAtAnyBatchSize) {
         EXPECT_FALSE(found.summary.is_damaged);
         expect_answer(found.all, answer);
         if (answer.contains("layout")) continue;
-        EXPECT_EQ(hash_of(found.hits, file["format"] != "acts_cells"), file["hits_sha256"]);
+        EXPECT_EQ(hash_of(found.hits, file["format"] != "acts_cells"),
+                  file["hits_sha256"].get<std::string>());
       }
     }
   }
@@ -100,7 +101,7 @@ TEST_P(RealHits, FivePassesOfCms) {
     SCOPED_TRACE(pass);
     const json& pattern = expected["cms_pattern"][std::to_string(pass)];
     const Hits hits = cms_pattern(pass);
-    ASSERT_EQ(hash_of(hits, true), pattern["hits_sha256"]);
+    ASSERT_EQ(hash_of(hits, true), pattern["hits_sha256"].get<std::string>());
     for (const json& answer : pattern["cases"]) {
       Clusterer clusterer(settings_of(answer, true), {.device = GetParam()});
       const Clustering found = cluster(clusterer, hits, {cms_modules});

@@ -43,7 +43,7 @@ struct Frames {
   }
 
   template <class Function>
-  auto with_frame(std::size_t index, const Function& function) const {
+  [[nodiscard]] auto with_frame(std::size_t index, const Function& function) const {
     const GilRelease release;
     try {
       const std::shared_ptr<FrameBuffer> buffer = for_bytes->take();
@@ -136,15 +136,6 @@ class Run final : public Sink {
   /// After the last frame.
   nb::object take_spots() { return bytes_of(std::move(spots_)); }
 
- private:
-  using Item = std::pair<FrameRecord, std::vector<SpotRow>>;
-
-  void end() {
-    const std::scoped_lock lock(mutex_);
-    has_ended_ = true;
-    changed_.notify_all();
-  }
-
   [[nodiscard]] Needs needs() const override {
     return gives_frames_ ? Needs{.kept_spots = true, .metrics = true, .profile = Need::if_possible}
                          : Needs();
@@ -178,6 +169,15 @@ class Run final : public Sink {
 
   void finish() override {
     if (stop_) throw Error("the run was abandoned");
+  }
+
+ private:
+  using Item = std::pair<FrameRecord, std::vector<SpotRow>>;
+
+  void end() {
+    const std::scoped_lock lock(mutex_);
+    has_ended_ = true;
+    changed_.notify_all();
   }
 
   bool gives_frames_;

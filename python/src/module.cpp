@@ -41,7 +41,7 @@ struct RowType {
   nb::dict fields;
 
   template <class Row, class Value>
-  void operator()(const char* name, Value Row::* member) {
+  void operator()(const char* name, Value Row::* member) const {
     const Row row{};
     const char kind = std::is_floating_point_v<Value> ? 'f' : "ui"[std::is_signed_v<Value> ? 1 : 0];
     fields["itemsize"] = sizeof(Row);
@@ -54,7 +54,7 @@ struct RowType {
 
 template <class ForEachColumn>
 nb::dict row_type(const ForEachColumn& for_each_column) {
-  RowType type;
+  const RowType type;
   for (const char* list : {"names", "formats", "offsets"}) type.fields[list] = nb::list();
   for_each_column(type);
   return type.fields;
@@ -96,19 +96,19 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   nb::set_leak_warnings(false);  // a daemon thread may well hold a finder to the end
   nb::register_exception_translator(translate);
   m.attr("version") = std::string(version());
-  m.attr("spot_row") = row_type([](RowType add) { for_each_spot_column(add); });
-  m.attr("cluster_row") = row_type([](RowType add) { for_each_cluster_column(add); });
-  m.attr("hit_row") = row_type([](RowType add) { for_each_hit_column(add); });
-  m.attr("profile_row") = row_type([](RowType add) {
+  m.attr("spot_row") = row_type([](const RowType& add) { for_each_spot_column(add); });
+  m.attr("cluster_row") = row_type([](const RowType& add) { for_each_cluster_column(add); });
+  m.attr("hit_row") = row_type([](const RowType& add) { for_each_hit_column(add); });
+  m.attr("profile_row") = row_type([](const RowType& add) {
     add("q", &ProfileRow::q);
     add("mean", &ProfileRow::mean);
     add("spread", &ProfileRow::spread);
     add("pixels", &ProfileRow::pixels);
   });
   m.def("gpus", [] {
-    std::vector<std::pair<int, std::string>> gpus;
+    nb::list gpus;
     const GpuSupport support = without_gil(gpu_support);
-    for (const Gpu& gpu : support.gpus) gpus.emplace_back(gpu.index, gpu.name);
+    for (const Gpu& gpu : support.gpus) gpus.append(nb::make_tuple(gpu.index, gpu.name));
     return gpus;
   });
   add_finder(m);

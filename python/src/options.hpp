@@ -6,16 +6,16 @@
 namespace braggart::python {
 
 struct FindOptions {
-  explicit FindOptions(const nb::dict& keywords);
+  explicit FindOptions(const nb::dict& given);
 
   Settings settings;
   Execution execution;
 };
 
-SourceOptions source_options(const nb::dict& keywords);
+SourceOptions source_options(const nb::dict& given);
 
 struct ClusterOptions {
-  ClusterOptions(const nb::dict& keywords, bool is_for_files);
+  ClusterOptions(const nb::dict& given, bool is_for_files);
 
   ClusterSettings settings;
   HitInputOptions input;

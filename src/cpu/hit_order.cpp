@@ -42,7 +42,7 @@ void HitOrder::find_groups(const Hits& all, HitRule rule, std::span<std::uint32_
   groups_.clear();
   runs_.clear();
   if (ordered_.size() < roots.size()) ordered_.resize(roots.size());
-  OrderedHit* next = ordered_.data();
+  OrderedHit* next = ordered_.data();  // NOLINT(misc-const-correctness): it is written through
   for (std::uint32_t i = 0; i < roots.size();) {
     const Hit first = hits[i];
     if (!rule.is_valid(first)) {

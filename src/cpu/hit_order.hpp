@@ -60,7 +60,7 @@ class HitOrder {
   };
 
   template <bool has_window, class Hits>
-  void find_groups(const Hits& hits, HitRule rule, std::span<std::uint32_t> roots);
+  void find_groups(const Hits& all, HitRule rule, std::span<std::uint32_t> roots);
   template <class Function>
   void for_each_with_slab(const Function& function);
   void deal_into_slabs();

@@ -84,14 +84,14 @@ class GpuArrayClusterer final : public DeviceClusterer {
  private:
   /// Each column goes up with whatever lies between its numbers, and so keeps its stride.
   HitArrays upload_async(HitArrays hits) {
-    DeviceArray<std::byte>* room = columns_.data();
+    std::size_t used = 0;
     for (HitColumn* column :
          {&hits.module, &hits.x, &hits.y, &hits.charge, &hits.time, &hits.event}) {
       if (column->size == 0 || hits.count == 0) continue;
       const std::ptrdiff_t reach = static_cast<std::ptrdiff_t>(hits.count - 1) * column->stride;
       const std::ptrdiff_t lowest = std::min<std::ptrdiff_t>(reach, 0);
       const std::size_t bytes = std::abs(reach) + column->size;
-      std::byte* copy = room++->reserve_ample(bytes);
+      std::byte* copy = columns_.at(used++).reserve_ample(bytes);
       copy_async(copy, static_cast<const std::byte*>(column->data) + lowest, bytes, stream_.get());
       column->data = copy - lowest;
     }

@@ -34,7 +34,7 @@ struct AnyCells {
     std::uint32_t layer = layer_hash(hit, start);
 
     [[nodiscard]] __device__ Probe probe(int dx, int dy) const {
-      return Probe(layer, hit.x + dx, hit.y + dy);
+      return {layer, static_cast<unsigned>(hit.x + dx), static_cast<unsigned>(hit.y + dy)};
     }
   };
 
@@ -83,7 +83,7 @@ struct TileCells {
     std::uint32_t run;
 
     [[nodiscard]] __device__ Probe probe(int dx, int dy) const {
-      return Probe(run << 20, (pixel & 0xFFFF) + dx, (pixel >> 16) + dy);
+      return {run << 20, (pixel & 0xFFFF) + dx, (pixel >> 16) + dy};
     }
   };
 
@@ -194,13 +194,13 @@ __device__ void try_tile(const LabelJob<Hits>& job, const CellTable& modules, Ti
                          std::uint32_t from) {
   const HitWork& work = job.work;
   const cg::thread_block block = cg::this_thread_block();
-  block.sync();
+  __syncthreads();
   if (threadIdx.x == 0) {
     tile.begin = from == 0 ? 0 : no_hit;
     tile.end = no_hit;
     tile.is_in_vain = work.rule.has_window ? 1 : 0;
   }
-  block.sync();
+  __syncthreads();
   for (std::uint32_t at = threadIdx.x; at < Tile::room; at += grid_block_size) {
     if (__syncthreads_or(load_hit(job, modules, tile, from, at) ? 1 : 0) != 0) break;
   }
@@ -245,7 +245,7 @@ template <class Hits>
 __device__ void link_hits(const LabelJob<Hits>& job, Tile& tile) {
   const cg::grid_group grid = cg::this_grid();
   const HitWork& work = job.work;
-  if (grid.thread_rank() == 0) {
+  if (cg::grid_group::thread_rank() == 0) {
     *work.status = {};
     *work.targets.counts = {};
   }

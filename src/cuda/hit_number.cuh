@@ -195,11 +195,11 @@ __device__ void number_clusters(const Numbering<Hits>& job, std::uint64_t* befor
   const auto rank_of = [&](std::uint32_t hit) {
     return before_share[hit / shares.size] + work.ranks[hit];
   };
-  if (grid.thread_rank() == 0) work.targets.counts->clusters = low_of(total);
+  if (cg::grid_group::thread_rank() == 0) work.targets.counts->clusters = low_of(total);
   job.label_hits(grid, rank_of, is_split);
   if (!job.has_tables()) return;
 
-  if (grid.thread_rank() == 0) work.targets.by_module.starts[0] = high_of(total);
+  if (cg::grid_group::thread_rank() == 0) work.targets.by_module.starts[0] = high_of(total);
   job.list_modules(grid, rank_of);
   job.find_offsets(grid);
   if (is_split) job.label_within_modules(grid, low_of(total));

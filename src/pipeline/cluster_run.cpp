@@ -117,7 +117,7 @@ class ClusterRun {
  private:
   template <class Call, class... Args>
   void tell(Call call, const Args&... args) {
-    for (ClusterSink* sink : sinks_) (sink->*call)(args...);
+    for (const auto& sink : sinks_) (sink->*call)(args...);
   }
 
   void report_damage(const std::string& message) {

@@ -17,7 +17,7 @@ namespace braggart {
 namespace {
 
 /// While one waits for the GPU, the others make the spots of their batches.
-constexpr int default_lanes_on_a_gpu = 4;
+constexpr int default_lanes_on_a_gpu = 8;
 
 constexpr int on_cpu = -1;
 
@@ -37,12 +37,32 @@ Rows<void> checked_pixels(const Rows<void>& pixels, const EncodedFrame& frame) {
                       static_cast<int>(size_of(frame.type)));
 }
 
+/// Up to the first part that was not begun.
+Findings joined(std::vector<Findings> parts) {
+  if (parts.size() == 1) return std::move(parts.front());
+  parts.erase(std::ranges::find_if(parts, [](const Findings& part) { return part.frames.empty(); }),
+              parts.end());
+  std::size_t spots = 0;
+  for (const Findings& part : parts) spots += part.spots.size();
+  Findings all;
+  all.spots.reserve(spots);
+  prefer_huge_pages(std::as_writable_bytes(std::span(all.spots.data(), spots)));
+  for (Findings& part : parts) {
+    std::ranges::move(part.frames, std::back_inserter(all.frames));
+    all.spots.insert(all.spots.end(), part.spots.begin(), part.spots.end());
+  }
+  return all;
+}
+
 }  // namespace
 
 class Finder::State {
  public:
-  State(const Detector& stated, const Settings& all_settings, const Execution& execution)
-      : settings(all_settings), planner_(settings), execution_(execution), device_(execution, 0) {
+  State(const Detector& stated, Settings all_settings, const Execution& execution)
+      : settings(std::move(all_settings)),
+        planner_(settings),
+        execution_(execution),
+        device_(execution, 0) {
     detector = planner_.amend(std::make_shared<Detector>(stated));
     planner_.plan(detector);
   }
@@ -108,16 +128,15 @@ class Finder::State {
       Lane& lane = lanes[thread];
       use(gpu, [&] {
         const auto own = frames.subspan(first, std::min(batch, frames.size() - first));
-        for (std::size_t i = first; const FrameResult& result : lane.find(own, plan, *detector))
+        const std::vector<FrameResult> results = lane.find(own, plan, *detector);
+        std::size_t most_spots = 0;
+        for (const FrameResult& result : results) most_spots += result.components.size();
+        parts[part].spots.reserve(most_spots);
+        for (std::size_t i = first; const FrameResult& result : results)
           add(parts[part], i++, own[0].type, result, plan, needs);
       });
     });
-    Findings all = std::move(parts.front());
-    for (std::size_t i = 1; i < parts.size() && all.frames.size() == i * batch; ++i) {
-      std::ranges::move(parts[i].frames, std::back_inserter(all.frames));
-      all.spots.insert(all.spots.end(), parts[i].spots.begin(), parts[i].spots.end());
-    }
-    return all;
+    return joined(std::move(parts));
   }
 
   const Settings settings;

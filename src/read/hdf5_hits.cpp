@@ -30,7 +30,7 @@ struct StoredColumn {
   [[nodiscard]] bool is_float() const { return H5Tget_class(type) == H5T_FLOAT; }
 
   template <class Value>
-  std::vector<Value> read(hid_t value_type, hsize_t first, hsize_t count) const {
+  [[nodiscard]] std::vector<Value> read(hid_t value_type, hsize_t first, hsize_t count) const {
     Id wanted = own(H5Tcopy(value_type));
     if (is_member) {
       wanted = own(H5Tcreate(H5T_COMPOUND, sizeof(Value)));

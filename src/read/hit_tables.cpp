@@ -14,8 +14,8 @@ namespace {
 
 class TableSeries {
  public:
-  TableSeries(const HitFiles& files, const TableContext& context)
-      : files_(files), context_(context) {}
+  TableSeries(const HitFiles& files, TableContext context)
+      : files_(files), context_(std::move(context)) {}
 
   void read(HitBlock& block, std::size_t count) {
     hdf5::prepare_thread();

@@ -1,8 +1,10 @@
 #include "read/text_table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cmath>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
@@ -58,12 +60,11 @@ TextTable::TextTable(std::unique_ptr<ByteStream> stream,
 
 bool TextTable::try_header(const std::function<bool(const Names&)>& is_header) {
   line_ = trim(line_, "# ");
-  for (const char separator : {',', ';', '\t', '|', blanks}) {
+  return std::ranges::any_of(std::array{',', ';', '\t', '|', blanks}, [&](char separator) {
     split_line(separator_ = separator);
     names_ = plain_names();
-    if (is_header(names_)) return true;
-  }
-  return false;
+    return is_header(names_);
+  });
 }
 
 /// A title may name the columns too, but the real header then follows before any row.

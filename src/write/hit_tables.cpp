@@ -69,8 +69,10 @@ template <class Number>
 void add_field(std::string& text, Number value) {
   std::array<char, 32> digits;  // NOLINT(*-member-init): written before it is read
   if constexpr (std::floating_point<Number>) {
-    if (std::abs(value) < 1e15 && value == std::floor(value))
-      return add_field(text, static_cast<std::int64_t>(value));
+    if (std::abs(value) < 1e15 && value == std::floor(value)) {
+      add_field(text, static_cast<std::int64_t>(value));
+      return;
+    }
   }
   if (!std::isnan(value))
     text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
