@@ -38,7 +38,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 
 /// What NumPy needs for the type of a row.
 struct RowType {
-  nb::dict fields;
+  nb::handle fields;
 
   template <class Row, class Value>
   void operator()(const char* name, Value Row::* member) const {
@@ -54,10 +54,10 @@ struct RowType {
 
 template <class ForEachColumn>
 nb::dict row_type(const ForEachColumn& for_each_column) {
-  const RowType type;
-  for (const char* list : {"names", "formats", "offsets"}) type.fields[list] = nb::list();
-  for_each_column(type);
-  return type.fields;
+  nb::dict fields;
+  for (const char* list : {"names", "formats", "offsets"}) fields[list] = nb::list();
+  for_each_column(RowType{fields});
+  return fields;
 }
 
 struct ProfileRow {
