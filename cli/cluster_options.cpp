@@ -131,8 +131,8 @@ void add_options(CLI::App& parser, ClusterOptions& options) {
 }
 
 void read_times(ClusterOptions& options) {
-  const bool has_ticks = is_timepix(options.inputs);
-  if (options.window) options.settings.window = to_ticks("--window", *options.window, has_ticks);
+  if (options.window)
+    options.settings.window = to_ticks("--window", *options.window, is_timepix(options.inputs));
   if (options.max_delay)
     options.input.timepix.max_delay = to_ticks("--max-delay", *options.max_delay, true);
 }
