@@ -4,6 +4,7 @@ project(braggart VERSION 0.1.0
   LANGUAGES CXX)
 
 option(BRAGGART_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(BRAGGART_MPI "Build the MPI module if MPI is found" ON)
 option(BRAGGART_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BRAGGART_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(BRAGGART_PYTHON "Build the Python module; needs nanobind" OFF)
@@ -18,6 +19,9 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cli)
+if(BRAGGART_MPI AND MPI_CXX_FOUND AND NOT SKBUILD)
+  add_subdirectory(mpi)
+endif()
 if(BRAGGART_PYTHON)
   add_subdirectory(python)
 endif()

@@ -6,7 +6,7 @@ PYTHON := $(abspath $(BUILD))/venv/bin/python
 .PHONY: all configure demo test deb wheel bench lint clean
 
 all: configure
-	cmake --build $(BUILD) --parallel $(JOBS) --target braggart_cli braggart_shared
+	cmake --build $(BUILD) --parallel $(JOBS) --target braggart_cli braggart_spotfinder braggart_shared
 
 configure:
 	scripts/install-packages
@@ -21,7 +21,7 @@ demo: all
 
 test: WITH_PYTHON ?= ON
 test: configure
-	scripts/install-packages python3-dev python3-venv python3-pandas python3-matplotlib
+	scripts/install-packages python3-dev python3-venv python3-pandas python3-matplotlib libopenmpi-dev
 	scripts/make-venv $(BUILD) 'nanobind>=3.1,<4'
 	cmake $(BUILD) -DBRAGGART_PYTHON=$(WITH_PYTHON) -DPython_EXECUTABLE=$(PYTHON)
 	cmake --build $(BUILD) --parallel $(JOBS)

@@ -1,8 +1,9 @@
 pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
 add_executable(braggart_bench frames.cpp hits.cpp limits.cpp main.cpp pipeline.cpp stages.cpp
-  ../tests/support/frames.cpp ../tests/support/hits.cpp)
+  stream.cpp ../tests/support/frames.cpp ../tests/support/hits.cpp)
 target_include_directories(braggart_bench PRIVATE ../tests)
-target_link_libraries(braggart_bench PRIVATE braggart_internals CLI11::CLI11 PkgConfig::LZ4)
+target_link_libraries(braggart_bench PRIVATE braggart_internals CLI11::CLI11 PkgConfig::LZ4
+  PkgConfig::ZMQ nlohmann_json::nlohmann_json)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 if(BRAGGART_HAS_CUDA)
   target_sources(braggart_bench PRIVATE gpu_finder.cpp gpu_hits.cpp gpu_limits.cu)

@@ -10,6 +10,7 @@
 #include "pipeline.hpp"
 #include "pipeline/devices.hpp"
 #include "stages.hpp"
+#include "stream.hpp"
 
 namespace braggart::bench {
 namespace {
@@ -29,6 +30,8 @@ struct Options {
   bool pipeline = false;
   bool hits = false;
   std::string finder;
+  std::string stream;
+  double seconds = 60;
 };
 
 Sample sample_named(const std::string& name, const std::filesystem::path& images) {
@@ -72,6 +75,10 @@ void run(const Options& options) {
     return;
   }
   const std::filesystem::path images = std::filesystem::path(options.data) / "images";
+  if (!options.stream.empty()) {
+    time_streams(options.stream, images, options.execution, options.seconds);
+    return;
+  }
   if (!options.folder.empty()) {
     const Sample sample = sample_named(options.frames.at(0), images);
     write_files(sample, options.folder, options.stills, options.sweep);
@@ -123,6 +130,9 @@ int main(int argc, char** argv) try {
   program.add_flag("--hits", options.hits, "Time the clustering of hits instead");
   program.add_option("--finder", options.finder,
                      "Time a Finder on this CBF, for bench/bindings.py");
+  program.add_option("--stream", options.stream, "Time this braggart program on a stream");
+  program.add_option("--seconds", options.seconds, "Of the longest stream")
+      ->check(CLI::Range(1, 3600));
   program.add_option("--frames", options.frames, "Which frames")->check(CLI::IsMember(all));
   program.add_option("--write", options.folder, "Write the first of the frames here, as CBF files");
   program.add_option("--stills", options.stills, "How many copies to write");

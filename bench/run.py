@@ -319,6 +319,7 @@ def main() -> None:
         "gpu-hdf5",
         "gpu-cbf",
         "gpu-hits",
+        "gpu-stream",
         "cpu-stages",
         "cpu-hdf5",
         "cpu-cbf",
@@ -351,6 +352,9 @@ def main() -> None:
             subprocess.run([*bench.stages, *options], check=True)
         if "gpu-hits" in chosen:
             subprocess.run([*bench.stages, "--hits", "--device", "cuda:0"], check=True)
+        if "gpu-stream" in chosen:
+            options = ["--stream", str(bench.braggart), "--device", "cuda:0"]
+            subprocess.run([*bench.stages, *options], check=True)
         if "cpu-hits" in chosen:
             subprocess.run([*bench.stages, "--hits", "--threads", "1"], check=True)
         if any(part.endswith("hdf5") for part in chosen):

@@ -1,6 +1,26 @@
-add_executable(braggart_cli cluster.cpp cluster_options.cpp files.cpp find.cpp
-  find_options.cpp info.cpp main.cpp report.cpp simulate.cpp terminal.cpp)
-set_target_properties(braggart_cli PROPERTIES OUTPUT_NAME braggart)
-target_link_libraries(braggart_cli PRIVATE braggart::braggart CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+include(GNUInstallDirs)
+
+# What both programs use.
+add_library(braggart_program STATIC files.cpp status.cpp terminal.cpp)
+target_link_libraries(braggart_program PUBLIC braggart::braggart CLI11::CLI11 fmt::fmt
+  nlohmann_json::nlohmann_json)
 # Parsing options needs no speed, and CLI11 is slow to optimise.
-target_compile_options(braggart_cli PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(braggart_program PUBLIC $<$<CONFIG:Release>:-O1>)
+
+add_executable(braggart_cli cluster.cpp cluster_options.cpp find.cpp find_options.cpp
+  find_outputs.cpp find_stream.cpp info.cpp launcher.cpp main.cpp replay.cpp report.cpp
+  shared_outputs.cpp simulate.cpp)
+set_target_properties(braggart_cli PROPERTIES OUTPUT_NAME braggart)
+target_link_libraries(braggart_cli PRIVATE braggart_program ${CMAKE_DL_LIBS})
+file(RELATIVE_PATH modules ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/braggart)
+set_source_files_properties(launcher.cpp PROPERTIES COMPILE_DEFINITIONS BRAGGART_MODULES="${modules}")
+
+if(NOT SKBUILD)
+  set(folder ${PROJECT_BINARY_DIR}/ffs)
+  add_executable(braggart_spotfinder spotfinder/main.cpp)
+  set_target_properties(braggart_spotfinder PROPERTIES OUTPUT_NAME spotfinder
+    RUNTIME_OUTPUT_DIRECTORY ${folder})
+  target_link_libraries(braggart_spotfinder PRIVATE braggart_program)
+  file(MAKE_DIRECTORY ${folder})
+  file(CREATE_LINK spotfinder ${folder}/spotfinder32 SYMBOLIC)
+endif()

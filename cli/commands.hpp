@@ -2,12 +2,11 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <cstdint>
 #include <functional>
 
-namespace braggart::cli {
+#include "status.hpp"
 
-enum class Status : std::uint8_t { done = 0, failed = 1, wrong_usage = 2, incomplete = 3 };
+namespace braggart::cli {
 
 struct Command {
   CLI::App* parser = nullptr;
@@ -18,5 +17,6 @@ Command add_find(CLI::App& program);
 Command add_cluster(CLI::App& program);
 Command add_info(CLI::App& program);
 Command add_simulate(CLI::App& program);
+Command add_replay(CLI::App& program);
 
 }  // namespace braggart::cli

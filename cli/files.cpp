@@ -43,4 +43,8 @@ const std::atomic<bool>* catch_interrupts() {
   return &interrupted;
 }
 
+bool is_interrupted() { return interrupted; }
+
+void interrupt() { interrupted = true; }
+
 }  // namespace braggart::cli

@@ -15,6 +15,11 @@ void check_outputs(const std::vector<std::string>& outputs, const std::vector<st
 /// The first Ctrl-C stops the run in good order; a second ends the program.
 const std::atomic<bool>* catch_interrupts();
 
+bool is_interrupted();
+
+/// Acts as the first Ctrl-C does.
+void interrupt();
+
 template <class Sink>
 std::vector<Sink*> pointers_to(const std::vector<std::unique_ptr<Sink>>& sinks) {
   std::vector<Sink*> pointers(sinks.size());

@@ -1,78 +1,92 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <iostream>
-
+#include "braggart/error.hpp"
+#include "braggart/follow.hpp"
 #include "commands.hpp"
 #include "files.hpp"
-#include "find_options.hpp"
-#include "report.hpp"
+#include "find_outputs.hpp"
+#include "find_stream.hpp"
+#include "launcher.hpp"
 #include "terminal.hpp"
 
 namespace braggart::cli {
 namespace {
 
-struct JsonPrinter final : Sink {
-  [[nodiscard]] Needs needs() const override {
-    return {.metrics = true, .profile = Need::if_possible};
-  }
-  void on_frame(const FrameRecord& record) override { print(to_json(record) + '\n'); }
-};
-
-struct FirstDetector final : Sink {
-  std::shared_ptr<const Detector> detector;
-  void on_frame(const FrameRecord& record) override {
-    if (!detector) detector = record.header.detector;
-  }
-};
-
-std::vector<std::string> files_written(const FindOptions& options) {
-  std::vector<std::string> files = options.outputs;
-  for (const std::string& file : {options.profile, options.hot_mask}) {
-    if (!file.empty()) files.push_back(file);
-  }
-  return files;
+bool is_streamed(const FindOptions& options) {
+  return options.inputs.size() == 1 && is_stream_address(options.inputs.front());
 }
 
-Status run(FindOptions& options) {
+void check_live_options(const FindOptions& options, bool has_ranks) {
+  const auto demand = [](bool condition, const char* message) {
+    if (!condition) throw SettingError(message);
+  };
+  const bool is_live = is_streamed(options) || options.follow;
+  demand(!is_live || !has_ranks, "ranks cannot share a stream or --follow; see --no-mpi");
+  demand(is_live || !options.timeout, "--timeout is for a stream or --follow");
+  demand(!options.follow || (options.inputs.size() == 1 && !is_streamed(options)),
+         "--follow takes one file, folder or template");
+  if (is_streamed(options)) return;
+  demand(!options.series && !options.drop_when_late,
+         "--series and --drop-when-late are for a stream");
+  demand(std::ranges::none_of(output_files(options), &OutputFile::is_for_each_series),
+         "{series} in an output's name is for a stream");
+}
+
+/// Checks the options, and reads the files that they name.
+void prepare(FindOptions& options, bool has_ranks) {
   validate(options.settings);
+  check_live_options(options, has_ranks);
+  for (const OutputFile& file : output_files(options))
+    options.source.not_frames.push_back(file.name);
   std::vector<std::string> inputs = options.inputs;
   inputs.insert(inputs.end(), {options.mask, options.geometry});
-  check_outputs(files_written(options), inputs);
+  check_outputs(options.source.not_frames, inputs);
+  options.source.not_frames.push_back(options.mask);
+  options.writer.growing_jsonl = !has_ranks;
   options.execution.time_gpu_stages = options.timings;
   options.execution.stop = catch_interrupts();
-  std::vector<std::unique_ptr<Sink>> writers;
-  writers.reserve(options.outputs.size() + 1);
-  for (const std::string& output : options.outputs)
-    writers.push_back(open_writer(output, options.writer));
-  if (options.json) writers.push_back(std::make_unique<JsonPrinter>());
-  const bool wants_summary = writers.empty();
-  if (!options.profile.empty()) writers.push_back(open_profile_writer(options.profile));
-  if (!options.hot_mask.empty()) writers.push_back(open_hot_mask_writer(options.hot_mask));
-  options.source.not_frames = files_written(options);
-  options.source.not_frames.push_back(options.mask);
-  const std::unique_ptr<Source> source = open_source(options.inputs, options.source);
   if (!options.mask.empty())
     options.settings.mask = std::make_shared<Mask>(read_mask(options.mask));
   if (!options.geometry.empty())
     options.settings.calibration =
         std::make_shared<Calibration>(read_calibration(options.geometry));
+}
 
-  Console console(source->size(), !options.json || isatty(STDOUT_FILENO) == 0);
-  FirstDetector first;
-  std::vector<Sink*> sinks{&console, &first};
-  for (const auto& writer : writers) sinks.push_back(writer.get());
-  const Summary summary = find(*source, options.settings, sinks, options.execution);
+std::unique_ptr<Source> open_frames(const FindOptions& options) {
+  if (!options.follow) return open_source(options.inputs, options.source);
+  FollowOptions follow{.stop = options.execution.stop};
+  follow.timeout = options.timeout.value_or(follow.timeout);
+  return follow_source(options.inputs.front(), options.source, follow);
+}
 
-  if (wants_summary) print(format_summary(summary, options.settings, *first.detector));
-  if (options.timings) std::cerr << format_timings(summary);
-  if (summary.failed_frames > 0)
-    complain(
-        fmt::format("{} of {} frames could not be used", summary.failed_frames, summary.frames));
-  if (summary.frames < source->size())
-    complain(fmt::format("stopped after {} of {} frames", summary.frames, source->size()));
-  return summary.frames - summary.failed_frames == source->size() ? Status::done
-                                                                  : Status::incomplete;
+Status find_in_files(const FindOptions& options, Ranks* ranks) {
+  if (ranks != nullptr && ranks->in_job().index > 0) {
+    find(*open_frames(options), options.settings, {}, options.execution, *ranks);
+    return Status::done;
+  }
+  const Sinks outputs = open_outputs(options);
+  const std::unique_ptr<Source> source = open_frames(options);
+  Console console(source->size(), !options.follow && (!options.json || isatty(STDOUT_FILENO) == 0));
+  Reporter reporter(options);
+  std::vector<Sink*> sinks = pointers_to(outputs);
+  sinks.insert(sinks.begin(), {&console, &reporter});
+  const Summary summary = ranks != nullptr
+                              ? find(*source, options.settings, sinks, options.execution, *ranks)
+                              : find(*source, options.settings, sinks, options.execution);
+  reporter.report(summary);
+  return report_shortfall(summary, *source);
+}
+
+Status run(FindOptions& options) {
+  if (options.use_mpi && launched_ranks() > 1) {
+    return run_as_rank([&](Ranks& ranks) {
+      prepare(options, true);
+      return find_in_files(options, &ranks);
+    });
+  }
+  prepare(options, false);
+  return is_streamed(options) ? find_in_stream(options) : find_in_files(options, nullptr);
 }
 
 }  // namespace

@@ -16,16 +16,6 @@ Radius parse_kernel(const std::vector<std::string>& words) {
           .y = radius(words.front())};
 }
 
-Algorithm algorithm_named(const std::string& name) {
-  for (const Algorithm algorithm : {Algorithm::dispersion, Algorithm::dispersion_extended,
-                                    Algorithm::adaptive, Algorithm::peakfinder8}) {
-    if (name_of(algorithm) == CLI::detail::to_lower(name)) return algorithm;
-  }
-  throw SettingError(fmt::format(
-      "--algorithm must be dispersion_extended, dispersion, adaptive or peakfinder8, not '{}'",
-      name));
-}
-
 void add_input_and_output(Group group, FindOptions& options) {
   group
       .value("-o,--output", "FILE", options.outputs,
@@ -38,16 +28,7 @@ void add_input_and_output(Group group, FindOptions& options) {
               "The pixels that are strong on most frames");
   group.flag("--json", options.json, "Per-frame records on standard output");
   group.flag("--timings", options.timings, "The time in each stage, on standard error");
-  group.call<std::string>("--images", "A:B", "Only these image numbers, both included",
-                          [&](const std::string& text) {
-                            read_range(text, options.source.first_image, options.source.last_image,
-                                       "--images is like 1:100");
-                          });
-  group.flag("--verify", options.source.verify, "Check each CBF's Content-MD5");
-  group.value("--channel", "NAME", options.source.channel,
-              "Of a detector with several; a name or a number (1)");
-  group.value("--counts-per-photon", "C", options.source.counts_per_photon,
-              "Divides float frames before they are rounded (1)");
+  add_reading(group, options.source);
 }
 
 void add_thresholds(Group group, Settings& settings) {
@@ -163,6 +144,19 @@ void add_geometry(Group group, FindOptions& options) {
                      [&](double size) { geometry.pixel_size = Vec2{.x = size, .y = size}; });
 }
 
+void add_live(Group group, FindOptions& options) {
+  group.flag("--follow", options.follow, "Wait for files that are still being written");
+  group.value("--timeout", "SECONDS", options.timeout,
+              "End after this long without a frame (30; never for a stream)");
+  group.call<std::string>("--series", "N", "End after this many series of a stream",
+                          [&](const std::string& text) {
+                            options.series = to_count<std::size_t>(text, "--series is like 1");
+                          });
+  group.flag("--drop-when-late", options.drop_when_late,
+             "Skip frames rather than hold the sender back");
+  group.value("--publish", "ADDRESS", options.publish, "Per-frame records on a ZeroMQ PUB socket");
+}
+
 }  // namespace
 
 std::vector<std::string> join_lists(std::span<char* const> words) {
@@ -179,12 +173,28 @@ std::vector<std::string> join_lists(std::span<char* const> words) {
   return joined;
 }
 
-void add_options(CLI::App& parser, FindOptions& options) {
+void add_inputs(CLI::App& parser, std::vector<std::string>& inputs, const std::string& more) {
   parser
-      .add_option("INPUT", options.inputs,
-                  "Files, folders, templates (x_####.cbf) or data sets (x.h5::/path)")
+      .add_option("INPUT", inputs,
+                  "Files, folders, templates (x_####.cbf) or data sets (x.h5::/path)" + more)
       ->required()
       ->option_text("...");
+}
+
+void add_reading(Group group, SourceOptions& source) {
+  group.call<std::string>(
+      "--images", "A:B", "Only these image numbers, both included", [&](const std::string& text) {
+        read_range(text, source.first_image, source.last_image, "--images is like 1:100");
+      });
+  group.flag("--verify", source.verify, "Check each CBF's Content-MD5");
+  group.value("--channel", "NAME", source.channel,
+              "Of a detector with several; a name or a number (1)");
+  group.value("--counts-per-photon", "C", source.counts_per_photon,
+              "Divides float frames before they are rounded (1)");
+}
+
+void add_options(CLI::App& parser, FindOptions& options) {
+  add_inputs(parser, options.inputs, "; or a stream (tcp://host:port)");
   add_input_and_output({parser, "Input and output"}, options);
   add_thresholds({parser, "Thresholds"}, options.settings);
   add_rings({parser, "Rings"}, options);
@@ -192,8 +202,11 @@ void add_options(CLI::App& parser, FindOptions& options) {
   add_spots({parser, "Spots"}, options.settings);
   add_masks({parser, "Masks"}, options);
   add_geometry({parser, "Geometry, in place of the file's"}, options);
+  add_live({parser, "Live"}, options);
   add_execution({parser, "Running"}, options.execution,
                 "Frames that a GPU takes at once (by their size)");
+  Group(parser, "Running")
+      .flag("--no-mpi", options.use_mpi, "Under mpirun or srun, run alone all the same", false);
 }
 
 }  // namespace braggart::cli

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "braggart/find.hpp"
+#include "option_group.hpp"
 
 namespace braggart::cli {
 
@@ -17,6 +18,12 @@ struct FindOptions {
   std::string geometry;
   std::string profile;
   std::string hot_mask;
+  std::string publish;
+  std::optional<double> timeout;
+  std::optional<std::size_t> series;
+  bool follow = false;
+  bool drop_when_late = false;
+  bool use_mpi = true;
   bool json = false;
   bool timings = false;
   SourceOptions source;
@@ -28,6 +35,10 @@ struct FindOptions {
 /// Makes one word of each --mask-* option and the numbers after it. CLI11 cannot tell where a list
 /// of any length ends and an input begins.
 std::vector<std::string> join_lists(std::span<char* const> words);
+
+// For other subcommands that read frames.
+void add_inputs(CLI::App& parser, std::vector<std::string>& inputs, const std::string& more = "");
+void add_reading(Group group, SourceOptions& source);
 
 void add_options(CLI::App& parser, FindOptions& options);
 

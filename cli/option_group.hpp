@@ -13,6 +13,7 @@
 
 #include "braggart/error.hpp"
 #include "braggart/execution.hpp"
+#include "braggart/settings.hpp"
 
 namespace braggart::cli {
 
@@ -117,6 +118,29 @@ void read_range(std::string_view text, Int& first, Int& last, std::string_view u
     first = to_count<Int>(part, usage);
   if (const std::string_view part = text.substr(colon + 1); !part.empty())
     last = to_count<Int>(part, usage);
+}
+
+inline Algorithm algorithm_named(const std::string& name) {
+  for (const Algorithm algorithm : {Algorithm::dispersion, Algorithm::dispersion_extended,
+                                    Algorithm::adaptive, Algorithm::peakfinder8}) {
+    if (name_of(algorithm) == CLI::detail::to_lower(name)) return algorithm;
+  }
+  throw SettingError(fmt::format(
+      "--algorithm must be dispersion_extended, dispersion, adaptive or peakfinder8, not '{}'",
+      name));
+}
+
+/// False if it has answered a request such as --help.
+inline bool parse(CLI::App& parser, std::vector<std::string> words) try {
+  parser.get_formatter()->column_width(32);
+  std::ranges::reverse(words);  // as CLI11 wants them
+  parser.parse(words);
+  return true;
+} catch (const CLI::Success& request) {
+  parser.exit(request);
+  return false;
+} catch (const CLI::ParseError& error) {
+  throw SettingError(std::string(error.what()) + "; see --help");
 }
 
 inline void add_execution(Group group, Execution& execution, const std::string& batch_help) {

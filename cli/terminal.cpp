@@ -1,11 +1,16 @@
 #include "terminal.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
+#include <poll.h>
 
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <system_error>
+
+#include "braggart/error.hpp"
+#include "braggart/stream.hpp"
+#include "files.hpp"
 
 namespace braggart::cli {
 namespace {
@@ -16,9 +21,21 @@ void to_standard_error(std::string_view text) {
 
 }  // namespace
 
-void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+void print(std::string_view text, int descriptor) {
+  const std::string failure = descriptor == STDOUT_FILENO
+                                  ? "cannot write to standard output"
+                                  : fmt::format("cannot write to descriptor {}", descriptor);
+  while (!text.empty()) {
+    const bool is_last_try = is_interrupted();
+    pollfd reader{.fd = descriptor, .events = POLLOUT, .revents = 0};
+    const int ready = poll(&reader, 1, 2000);
+    if (ready == 0 && is_last_try) throw Error(failure + ": nothing reads it");
+    if (ready <= 0) continue;
+    // A pipe that is ready takes this much without blocking.
+    const ssize_t count =
+        write(descriptor, text.data(), std::min<std::size_t>(text.size(), PIPE_BUF));
+    if (count < 0) throw std::system_error(errno, std::generic_category(), failure);
+    text.remove_prefix(count);
   }
 }
 
@@ -44,8 +61,23 @@ void ProgressBar::erase() {
   is_drawn_ = false;
 }
 
+bool is_absent(const FrameRecord& record) {
+  return record.error == frame_dropped || record.error == frame_never_sent;
+}
+
+Status report_shortfall(const Summary& summary, const Source& source) {
+  const std::size_t due = source.size();
+  if (summary.failed_frames > 0)
+    complain(
+        fmt::format("{} of {} frames could not be used", summary.failed_frames, summary.frames));
+  if (summary.frames < due)
+    complain(fmt::format("{} after {} of {} frames", is_interrupted() ? "stopped" : "timed out",
+                         summary.frames, due));
+  return summary.frames - summary.failed_frames == due ? Status::done : Status::incomplete;
+}
+
 void Console::on_frame(const FrameRecord& record) {
-  if (!record.error.empty()) {
+  if (!record.error.empty() && !is_absent(record)) {
     bar_.erase();
     complain(fmt::format("{}: frame {} (image {}): {}", record.name.file, record.frame,
                          record.name.image, record.error));

@@ -1,16 +1,19 @@
 /// Standard output and standard error.
 #pragma once
 
+#include <unistd.h>
+
 #include <chrono>
 #include <cstddef>
 #include <string_view>
 
-#include "braggart/sink.hpp"
+#include "braggart/find.hpp"
+#include "status.hpp"
 
 namespace braggart::cli {
 
-/// To standard output, flushed. Throws if that fails.
-void print(std::string_view text);
+/// Throws if that fails, or if the reader still takes nothing two seconds after a Ctrl-C.
+void print(std::string_view text, int descriptor = STDOUT_FILENO);
 
 /// A line on standard error.
 void complain(std::string_view message);
@@ -37,6 +40,12 @@ class ProgressBar {
   Clock::time_point start_ = Clock::now();
   Clock::time_point next_drawing_ = start_;
 };
+
+/// Whether a frame of a stream was dropped or never sent.
+bool is_absent(const FrameRecord& record);
+
+/// Says which frames a finished run has left undone.
+Status report_shortfall(const Summary& summary, const Source& source);
 
 /// Reports damaged frames, warnings and progress.
 class Console final : public Sink {

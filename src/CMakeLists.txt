@@ -14,8 +14,8 @@ endfunction()
 add_part(core
   SOURCES attenuation.cpp bitmap.cpp bitshuffle.cpp byte_offset.cpp calibration.cpp cbf.cpp
           descriptor.cpp detector.cpp dispersion.cpp engine.cpp frame.cpp hit_settings.cpp ice.cpp image.cpp
-          layout.cpp mask_shapes.cpp parallel.cpp plan.cpp ring_maps.cpp ring_table.cpp
-          scattering.cpp settings.cpp spot.cpp spot_figures.cpp static_mask.cpp text.cpp
+          layout.cpp live_frames.cpp mask_shapes.cpp parallel.cpp plan.cpp ring_maps.cpp ring_table.cpp
+          scattering.cpp settings.cpp spot.cpp spot_figures.cpp static_mask.cpp sweep.cpp text.cpp
   USES ${MD_LIBRARY} resolv Threads::Threads)
 
 add_part(cpu
@@ -50,13 +50,15 @@ target_link_libraries(braggart_hdf5 PUBLIC PkgConfig::HDF5)
 
 add_part(read
   SOURCES any_file.cpp calibration.cpp cbf.cpp cbf_mini_header.cpp cbf_section.cpp cbf_tables.cpp
-          cif.cpp cif_parser.cpp elements.cpp expt.cpp expt_list.cpp file_list.cpp hdf5_filters.cpp
-          hdf5_planes.cpp hdf5_reader.cpp hdf5_virtual.cpp hdf5_hits.cpp hit_columns.cpp
-          hit_files.cpp hit_tables.cpp packets.cpp text_hits.cpp text_table.cpp timepix_tables.cpp input_file.cpp mask.cpp nexus.cpp npy.cpp
-          nxmx.cpp nxmx_frames.cpp nxmx_geometry.cpp nxmx_header.cpp poni.cpp smv.cpp source.cpp
-          tiff.cpp
+          cbor.cpp cif.cpp cif_parser.cpp detector_json.cpp elements.cpp expt.cpp expt_list.cpp
+          file_list.cpp follow.cpp hdf5_filters.cpp hdf5_hits.cpp hdf5_planes.cpp hdf5_reader.cpp
+          hdf5_virtual.cpp hit_columns.cpp hit_files.cpp hit_tables.cpp input_file.cpp mask.cpp
+          new_files.cpp nexus.cpp npy.cpp nxmx.cpp nxmx_frames.cpp nxmx_geometry.cpp nxmx_header.cpp
+          packets.cpp poni.cpp smv.cpp source.cpp stream_array.cpp stream_folder.cpp
+          stream_message.cpp stream_setup.cpp stream_v1.cpp stream_v2.cpp text_hits.cpp
+          text_table.cpp tiff.cpp timepix_tables.cpp
   USES braggart_core braggart_cpu braggart_hdf5 ZLIB::ZLIB BZip2::BZip2 PkgConfig::ZSTD
-       PkgConfig::TIFF nlohmann_json::nlohmann_json)
+       PkgConfig::TIFF PkgConfig::CBOR nlohmann_json::nlohmann_json Threads::Threads)
 target_include_directories(braggart_read SYSTEM PRIVATE ${GEMMI_INCLUDE_DIR})
 set_source_files_properties(read/cif_parser.cpp PROPERTIES COMPILE_OPTIONS -std=c++17)
 
@@ -69,8 +71,14 @@ add_part(write
 target_include_directories(braggart_write SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
 target_compile_definitions(braggart_write PRIVATE BRAGGART_VERSION="${PROJECT_VERSION}" MSGPACK_NO_BOOST)
 
+add_part(stream
+  SOURCES encoder.cpp publisher.cpp receiver.cpp replay.cpp sequence.cpp socket.cpp
+  USES braggart_core braggart_cpu braggart_read braggart_write PkgConfig::CBOR PkgConfig::ZMQ
+       nlohmann_json::nlohmann_json Threads::Threads)
+target_include_directories(braggart_stream SYSTEM PRIVATE ${CPPZMQ_INCLUDE_DIR})
+
 add_part(analysis
-  SOURCES advice.cpp filter.cpp joiner.cpp links.cpp metrics.cpp resolution.cpp spots.cpp sweep.cpp
+  SOURCES advice.cpp filter.cpp joiner.cpp links.cpp metrics.cpp resolution.cpp spots.cpp
   USES braggart_core)
 
 add_part(simulate
@@ -78,12 +86,12 @@ add_part(simulate
   USES braggart_core braggart_write)
 
 add_part(pipeline
-  SOURCES cluster_run.cpp clusterer.cpp collector.cpp devices.cpp find.cpp finder.cpp finish.cpp
-          frame_queue.cpp pipeline.cpp system.cpp timepix_clock.cpp worker.cpp
+  SOURCES cluster_run.cpp clusterer.cpp collector.cpp crew.cpp devices.cpp find.cpp finder.cpp
+          finish.cpp frame_queue.cpp pipeline.cpp ranks.cpp system.cpp timepix_clock.cpp worker.cpp
   USES braggart_core braggart_cpu braggart_cuda braggart_analysis braggart_read Threads::Threads)
 target_compile_definitions(braggart_pipeline PRIVATE BRAGGART_VERSION="${PROJECT_VERSION}")
 
-set(parts pipeline simulate analysis write read hdf5 cuda cpu core)
+set(parts pipeline stream simulate analysis write read hdf5 cuda cpu core)
 list(TRANSFORM parts PREPEND braggart_)
 
 # The public API alone, for the program, the Python module and projects that build this one.

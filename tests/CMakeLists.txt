@@ -7,7 +7,7 @@ target_link_libraries(braggart_reference PUBLIC braggart_internals PkgConfig::LZ
 add_executable(braggart_reference_threshold peers/reference_threshold.cpp)
 target_link_libraries(braggart_reference_threshold PRIVATE braggart_reference)
 
-foreach(target cbf chunk hits)
+foreach(target cbf chunk hits stream)
   add_library(braggart_fuzz_${target}_entry OBJECT fuzz/${target}.cpp)
   target_link_libraries(braggart_fuzz_${target}_entry PUBLIC braggart_reference)
   if(BRAGGART_FUZZ)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 
@@ -41,5 +42,21 @@ struct Summary {
 /// Throws, and does not finish the sinks, if no frame can be used or a sink throws.
 Summary find(const Source& source, const Settings& settings, std::span<Sink* const> sinks,
              const Execution& execution = {});
+
+/// find() for one source after another, such as the series of a stream. The devices are started
+/// once, and keep their memory and tables. The device "auto" is every GPU if there is one.
+class Runner {
+ public:
+  explicit Runner(const Settings& settings, const Execution& execution = {});
+  Runner(Runner&&) noexcept;
+  Runner& operator=(Runner&&) noexcept;
+  ~Runner();
+
+  Summary find(const Source& source, std::span<Sink* const> sinks);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace braggart

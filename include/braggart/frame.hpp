@@ -108,8 +108,9 @@ struct Frame {
 /// Where a frame comes from. This is known even if the frame cannot be read.
 struct FrameName {
   std::string file;
-  std::int64_t image = 1;  ///< The number that the source gives the frame.
-  std::size_t series = 0;  ///< Only frames of one series, such as one template, can form a sweep.
+  std::int64_t image = 1;    ///< The number that the source gives the frame.
+  std::size_t series = 0;    ///< Only frames of one series, such as one template, can form a sweep.
+  bool is_streamed = false;  ///< If so, `series` is the detector's own number for it.
 };
 
 /// Reusable room for a frame's bytes. An engine lends its own memory, which a GPU can read
@@ -121,6 +122,9 @@ class FrameBuffer {
 
   /// Room for `size` bytes. What the buffer held is lost.
   std::span<std::byte> take(std::size_t size);
+
+  /// Likewise, filled with bytes from elsewhere.
+  std::span<std::byte> take_copy(std::span<const std::byte> bytes);
 
  private:
   struct Release {

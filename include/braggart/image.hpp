@@ -51,6 +51,7 @@ struct Mask {
   Shape shape;
   std::vector<std::uint8_t> masked;
   std::string file;  ///< Where it was read from, if anywhere.
+  bool operator==(const Mask&) const = default;
 };
 
 }  // namespace braggart

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@
 #include "braggart/spot.hpp"
 
 namespace braggart {
+
+struct Summary;
 
 struct PixelCounts {
   std::int64_t valid = 0;
@@ -151,13 +154,20 @@ class Sink {
   /// Each distinct warning comes once.
   virtual void on_warning(const std::string& /*message*/) {}
 
+  /// Comes just before finish().
+  virtual void on_summary(const Summary& /*summary*/) {}
+
   /// The run has ended well or was stopped. A sink destroyed before this leaves no file behind.
   virtual void finish() {}
 };
 
+/// What any of them needs.
+Needs needs_of(std::span<Sink* const> sinks);
+
 struct WriterOptions {
-  bool shoeboxes = true;   ///< In a `.refl` file, of which they are three quarters.
-  bool hits_only = false;  ///< In a `.cxi` file.
+  bool shoeboxes = true;      ///< In a `.refl` file, of which they are three quarters.
+  bool hits_only = false;     ///< In a `.cxi` file.
+  bool growing_jsonl = true;  ///< Line by line; else it appears when whole, as other files do.
 };
 
 /// A writer chosen by the end of the file's name: `.csv`, `.jsonl`, `.h5`, `.refl`, `.cxi` or
@@ -173,5 +183,8 @@ std::unique_ptr<Sink> open_hot_mask_writer(const std::filesystem::path& path);
 
 /// A frame's record as one line of JSON, without the line break.
 std::string to_json(const FrameRecord& record);
+
+/// For every key of that JSON.
+inline constexpr Needs needs_of_json{.metrics = true, .profile = Need::if_possible};
 
 }  // namespace braggart

@@ -9,6 +9,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "braggart/frame.hpp"
@@ -23,6 +24,12 @@ struct SourceOptions {
   std::string channel;  ///< Of a detector with several: a name, or a number from 1. Else the first.
   std::vector<std::string> not_frames;  ///< Files that a folder does not stand for: masks, outputs.
 };
+
+/// Throws a SettingError if they make no sense.
+void validate(const SourceOptions& options);
+
+/// Whether an input starts with tcp:// or ipc://, and so is for a Receiver.
+bool is_stream_address(std::string_view input);
 
 enum class Arrival : std::uint8_t { here, not_yet, never };
 

@@ -22,6 +22,7 @@ class DataWarning(UserWarning):
 # These names stay the same from one release of Debian or Ubuntu to the next.
 _PACKAGES = {
     "libbz2": "libbz2-dev",
+    "libcbor": "libcbor-dev",
     "libdeflate": "libdeflate-dev",
     "libfmt": "libfmt-dev",
     "libhdf5": "libhdf5-dev",

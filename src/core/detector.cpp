@@ -7,6 +7,7 @@
 
 #include "core/fail.hpp"
 #include "core/image.hpp"
+#include "core/text.hpp"
 #include "core/vector.hpp"
 
 namespace braggart {
@@ -75,6 +76,12 @@ void validate(const Detector& detector) {
   if (detector.mask &&
       (detector.mask->shape != shape || detector.mask->masked.size() != shape.pixels()))
     fail<SettingError>("the detector's mask does not have its shape");
+}
+
+SensorKind sensor_kind_named(std::string_view material) {
+  const std::string name = lower_case(material);
+  if (name == "si" || name == "silicon") return SensorKind::silicon;
+  return name == "cdte" ? SensorKind::cadmium_telluride : SensorKind::unknown;
 }
 
 void derive_distance_and_beam(Detector& detector) {

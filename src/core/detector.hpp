@@ -9,6 +9,9 @@
 
 namespace braggart {
 
+/// As DECTRIS and NeXus name it.
+SensorKind sensor_kind_named(std::string_view material);
+
 /// Works out the distance and the beam centre from the first panel's placement.
 void derive_distance_and_beam(Detector& detector);
 

@@ -1,5 +1,6 @@
 #include "braggart/frame.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace braggart {
@@ -25,6 +26,12 @@ std::span<std::byte> FrameBuffer::take(std::size_t size) {
     release.size = capacity;
   }
   return {block_.get(), size};
+}
+
+std::span<std::byte> FrameBuffer::take_copy(std::span<const std::byte> bytes) {
+  const std::span<std::byte> copy = take(bytes.size());
+  std::ranges::copy(bytes, copy.begin());
+  return copy;
 }
 
 void FrameBuffer::Release::operator()(std::byte* block) const {

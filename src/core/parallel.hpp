@@ -7,6 +7,8 @@
 #include <future>
 #include <vector>
 
+#include "core/portable.hpp"
+
 namespace braggart {
 
 /// A batch system may have given the process only some of the machine's.
@@ -29,7 +31,7 @@ void in_parallel(std::size_t count, int threads, const Function& function) {
 /// Calls `function(begin, end)` for parts of the indices below `count`, of `part` each.
 template <class Function>
 void in_parts(std::size_t count, std::size_t part, int threads, const Function& function) {
-  const std::size_t parts = (count + part - 1) / part;
+  const std::size_t parts = ceil_div(count, part);
   in_parallel(parts, static_cast<int>(std::min<std::size_t>(parts, threads)),
               [&](std::size_t index, int /*thread*/) {
                 function(index * part, std::min(count, (index + 1) * part));

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <optional>
 
@@ -17,7 +18,7 @@ constexpr haddr_t largest_file = haddr_t{1} << 60;
 
 struct File : H5FD_t {
   std::shared_ptr<const Descriptor> descriptor;
-  std::pair<dev_t, ino_t> identity;
+  std::tuple<dev_t, ino_t, std::uint64_t> identity;  ///< HDF5 shares its caches among equal ones.
   haddr_t allocated = 0;
   int* write_error = nullptr;
 };
@@ -51,6 +52,8 @@ struct PutOff {
 };
 
 thread_local PutOff* PutOff::current = nullptr;  // NOLINT(*-non-const-global-variables)
+
+std::atomic<std::uint64_t> epoch = 0;  // NOLINT(*-non-const-global-variables): as HDF5's caches are
 
 File& as_file(H5FD_t* file) { return *static_cast<File*>(file); }
 const File& as_file(const H5FD_t* file) { return *static_cast<const File*>(file); }
@@ -92,7 +95,7 @@ H5FD_t* open(const char* name, unsigned flags, hid_t access, haddr_t /*largest_a
     }
     struct stat status{};
     if (fstat(file->descriptor->get(), &status) != 0) fail("{}", system_cause());
-    file->identity = {status.st_dev, status.st_ino};
+    file->identity = {status.st_dev, status.st_ino, epoch};
     return file.release();
   });
 }
@@ -178,6 +181,8 @@ Id access_list(const Destination& destination) {
 }
 
 }  // namespace
+
+void look_afresh() { ++epoch; }
 
 Id open_file(const std::filesystem::path& path) {
   open_regular_file(path);

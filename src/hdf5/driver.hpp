@@ -19,6 +19,9 @@ namespace braggart::hdf5 {
 /// failure leaves the name to the caller.
 Id open_file(const std::filesystem::path& path);
 
+/// Files that are opened from now on are read as they are then, even if they are open already.
+void look_afresh();
+
 /// Says so if an open file is shorter than its own header states; else empty.
 std::string describe_shortfall(const Id& file);
 

@@ -60,6 +60,13 @@ Id Node::type() const {
 
 Extent Node::extent() const { return type() ? extent_of(space()) : Extent(); }
 
+bool Node::can_grow() const {
+  Extent now = extent();
+  Extent most = now;
+  check(H5Sget_simple_extent_dims(space(), now.data(), most.data()));
+  return !now.empty() && most.front() > now.front();
+}
+
 std::size_t Node::count(std::size_t value_size) const {
   constexpr std::size_t most_bytes = std::size_t{1} << 29;  // a double for each of the most frames
   const std::size_t count = check(H5Sget_simple_extent_npoints(space()));

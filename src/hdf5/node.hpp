@@ -41,6 +41,9 @@ class Node {
   [[nodiscard]] bool is_data_set() const { return id_ && H5Iget_type(id_) == H5I_DATASET; }
   [[nodiscard]] Extent extent() const;
 
+  /// Whether a data set may become longer on its first axis.
+  [[nodiscard]] bool can_grow() const;
+
   /// All values in a row; none if they are of another kind.
   [[nodiscard]] std::vector<double> numbers() const;
   [[nodiscard]] std::vector<std::string> texts() const;

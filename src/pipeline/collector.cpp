@@ -3,9 +3,8 @@
 #include <utility>
 
 #include "analysis/advice.hpp"
-#include "analysis/sweep.hpp"
 #include "core/fail.hpp"
-#include "core/stopwatch.hpp"
+#include "core/sweep.hpp"
 
 namespace braggart {
 
@@ -16,11 +15,14 @@ void Collector::to_sinks(const Function& function) {
   summary_.times.write += watch.seconds();
 }
 
-void Collector::start(const SourceOptions& source) {
+Collector::Collector(const Settings& settings, std::span<Sink* const> sinks, const Source& source,
+                     const Stopwatch& watch)
+    : settings_(settings), sinks_(sinks), source_(source), watch_(watch) {
   const RunStart run{.settings = settings_,
-                     .source = source,
+                     .source = source.options(),
                      .warn = [this](const std::string& message) { warn(message); }};
   to_sinks([&](Sink& sink) { sink.on_start(run); });
+  warn_of_source();
 }
 
 void Collector::add(ProcessedFrame frame) {
@@ -94,14 +96,25 @@ void Collector::warn(const std::string& message) {
       [&](Sink& sink) { sink.on_warning(too_many ? "further warnings are left out" : message); });
 }
 
-Summary Collector::finish() {
+void Collector::warn_of_source() {
+  for (const std::string& warning : source_.warnings()) warn(warning);
+}
+
+Summary Collector::finish(const Summary& work) {
   close_spots();
+  if (source_.is_live()) warn_of_source();
   if (summary_.frames == 0) fail("no frame was read");
   if (summary_.failed_frames == summary_.frames) fail("no frame could be used");
   if (const auto warning = noise_warning(summary_.pixels, summary_.spots, settings_.algorithm)) {
     to_sinks([&](Sink& sink) { sink.on_warning(*warning); });
   }
+  summary_.device = work.device;
+  summary_.threads = work.threads;
+  summary_.times += work.times;
+  summary_.seconds = watch_.seconds();
+  to_sinks([&](Sink& sink) { sink.on_summary(summary_); });
   to_sinks([](Sink& sink) { sink.finish(); });
+  summary_.seconds = watch_.seconds();
   return summary_;
 }
 

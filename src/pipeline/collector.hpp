@@ -8,26 +8,27 @@
 
 #include "analysis/joiner.hpp"
 #include "braggart/find.hpp"
+#include "core/stopwatch.hpp"
 #include "pipeline/frame_queue.hpp"
 
 namespace braggart {
 
 class Collector {
  public:
-  Collector(const Settings& settings, std::span<Sink* const> sinks)
-      : settings_(settings), sinks_(sinks) {}
-
-  void start(const SourceOptions& source);
+  /// Starts the sinks. `watch` has run since the start.
+  Collector(const Settings& settings, std::span<Sink* const> sinks, const Source& source,
+            const Stopwatch& watch);
 
   /// Frames come in order. Throws if the settings do not suit the first that can be read.
   void add(ProcessedFrame frame);
 
-  void warn(const std::string& message);
-
-  /// Finishes the sinks, and returns the counts. Throws if no frame could be used.
-  Summary finish();
+  /// Finishes the sinks, and adds the counts to the workers' summary. Throws if no frame could be
+  /// used.
+  Summary finish(const Summary& work);
 
  private:
+  void warn(const std::string& message);
+  void warn_of_source();
   void start_sweep(const FrameRecord& record);
   void close_spots();
   void send(std::vector<Spot> spots);
@@ -37,6 +38,8 @@ class Collector {
 
   const Settings& settings_;
   std::span<Sink* const> sinks_;
+  const Source& source_;
+  Stopwatch watch_;
   Summary summary_;
   std::set<std::string> warnings_;
   std::optional<FrameRecord> last_;  ///< The last frame that could be used.

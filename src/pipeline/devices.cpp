@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <limits>
+#include <thread>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
@@ -45,6 +47,15 @@ std::vector<Gpu> gpus_named(std::string_view list) {
   return chosen;
 }
 
+/// Where ranks outnumber the GPUs, several share one.
+std::vector<Gpu> share_of(const std::vector<Gpu>& gpus, Rank rank) {
+  std::vector<Gpu> share;
+  for (std::size_t i = rank.index % std::max<std::size_t>(gpus.size(), 1); i < gpus.size();
+       i += rank.count)
+    share.push_back(gpus[i]);
+  return share;
+}
+
 }  // namespace
 
 DeviceChoice::DeviceChoice(const Execution& execution, double gpu_starts)
@@ -78,15 +89,23 @@ std::string DeviceChoice::description() const {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-Devices::Devices(const Execution& execution, std::size_t frames)
+Devices::Devices(const Execution& execution, std::size_t frames, Rank on_node)
     : choice_(execution, static_cast<double>(frames) / frames_worth_a_gpu),
       batch_(execution.batch),
       time_stages_(execution.time_gpu_stages) {
   int& workers = choice_.threads;
+  if (execution.threads == 0 && std::cmp_equal(workers, std::thread::hardware_concurrency()))
+    workers = std::max(1, workers / on_node.count);
+  choice_.gpus = share_of(choice_.gpus, on_node);
   if (const int gpus = static_cast<int>(choice_.gpus.size()); gpus > 0 && execution.threads == 0)
     workers = std::clamp(workers, gpus, gpus * default_workers_per_gpu);
   workers = static_cast<int>(std::clamp<std::size_t>(frames, 1, workers));
   choice_.gpus.resize(std::min<std::size_t>(choice_.gpus.size(), workers));
+}
+
+void Devices::as_worker(int worker, const std::function<void()>& function) const {
+  const std::vector<Gpu>& gpus = choice_.gpus;
+  gpus.empty() ? function() : gpu::on_gpu(gpus[worker % gpus.size()].index, function);
 }
 
 std::unique_ptr<Engine> Devices::make_engine(int worker) const {

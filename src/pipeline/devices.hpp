@@ -2,11 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "braggart/find.hpp"
+#include "braggart/ranks.hpp"
 #include "braggart/system.hpp"
 #include "core/engine.hpp"
 #include "cpu/simd.hpp"
@@ -37,12 +38,15 @@ struct BatchPolicy {
 
 class Devices {
  public:
-  Devices(const Execution& execution, std::size_t frames);
+  /// Ranks on one node divide its GPUs among them, and the cores that they are not bound to.
+  Devices(const Execution& execution, std::size_t frames, Rank on_node = {});
 
   [[nodiscard]] int workers() const { return choice_.threads; }
   [[nodiscard]] std::string description() const { return choice_.description(); }
 
-  /// Call this on the worker's own thread.
+  /// Calls the function with the worker's GPU as the thread's, as its engine needs.
+  void as_worker(int worker, const std::function<void()>& function) const;
+
   [[nodiscard]] std::unique_ptr<Engine> make_engine(int worker) const;
 
   [[nodiscard]] BatchPolicy batch_policy(const Engine& engine) const;

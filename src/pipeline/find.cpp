@@ -2,52 +2,44 @@
 
 #include <thread>
 
-#include "core/stopwatch.hpp"
 #include "pipeline/collector.hpp"
-#include "pipeline/worker.hpp"
+#include "pipeline/crew.hpp"
 
 namespace braggart {
+namespace {
+
+Summary find_with(Crew& crew, const Source& source, std::span<Sink* const> sinks,
+                  const Stopwatch& watch) {
+  Collector collector(crew.settings(), sinks, source, watch);
+  Job job{.source = source, .settings = crew.settings(), .sinks = sinks};
+  return collector.finish(crew.run(job, [&](const Crew::Next& next) {
+    while (std::optional<ProcessedFrame> frame = next()) collector.add(*std::move(frame));
+  }));
+}
+
+}  // namespace
 
 Summary find(const Source& source, const Settings& settings, std::span<Sink* const> sinks,
              const Execution& execution) {
   const Stopwatch watch;
-  validate(settings);
   const std::jthread preparer(&Source::prepare, &source);  // while the GPUs start
-  const Devices devices(execution, source.is_live() ? SIZE_MAX : source.size());
-  Collector collector(settings, sinks);
-  collector.start(source.options());
-  for (const std::string& warning : source.warnings()) collector.warn(warning);
+  Crew crew(settings, execution, source.is_live() ? SIZE_MAX : source.size());
+  return find_with(crew, source, sinks, watch);
+}
 
-  FrameQueue queue(source, devices.workers(), execution.stop);
-  std::vector<StageTimes> times(devices.workers());
-  Job job{.source = source, .settings = settings, .sinks = sinks};
-  const auto run_worker = [&](int worker) {
-    try {
-      const std::unique_ptr<Engine> engine = devices.make_engine(worker);
-      times[worker] = work(job, *engine, devices.batch_policy(*engine), queue);
-    } catch (...) {
-      queue.abandon(std::current_exception());
-    }
-  };
+struct Runner::State : Crew {
+  using Crew::Crew;
+};
 
-  Summary summary;
-  {
-    std::vector<std::jthread> threads;
-    try {
-      for (int worker = 0; worker < devices.workers(); ++worker)
-        threads.emplace_back(run_worker, worker);
-      while (std::optional<ProcessedFrame> frame = queue.take()) collector.add(*std::move(frame));
-      summary = collector.finish();
-    } catch (...) {
-      queue.abandon();
-      throw;
-    }
-  }
-  for (const StageTimes& share : times) summary.times += share;
-  summary.device = devices.description();
-  summary.threads = devices.workers();
-  summary.seconds = watch.seconds();
-  return summary;
+Runner::Runner(const Settings& settings, const Execution& execution)
+    : state_(std::make_unique<State>(settings, execution, SIZE_MAX)) {}
+
+Runner::Runner(Runner&&) noexcept = default;
+Runner& Runner::operator=(Runner&&) noexcept = default;
+Runner::~Runner() = default;
+
+Summary Runner::find(const Source& source, std::span<Sink* const> sinks) {
+  return find_with(*state_, source, sinks, Stopwatch());
 }
 
 }  // namespace braggart

@@ -7,7 +7,9 @@ namespace braggart {
 std::optional<std::size_t> FrameQueue::claim(bool wait) {
   std::unique_lock lock(mutex_);
   const auto next = [&] { return taken_ + slots_.size(); };
-  const auto has_room = [&] { return slots_.size() < 3 * workers_ * largest_batch_; };
+  const auto has_room = [&] {
+    return slots_.size() < std::max(3 * workers_ * largest_batch_, least_lead_);
+  };
   while (true) {
     if (wait) room_.wait(lock, [&] { return has_room() || next() >= end_; });
     const Arrival arrival = source_.wait_for(next(), {});

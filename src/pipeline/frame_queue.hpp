@@ -20,13 +20,16 @@ struct ProcessedFrame {
   bool joinable = false;  ///< If so, all its spots are here; if not, those that are kept.
   std::vector<Spot> spots;
   FrameLinks links;
+  std::vector<Run> edge_runs;  ///< Of a joinable frame whose neighbour another rank has.
 };
 
 /// Workers may run only a few batches ahead of the output, which bounds the memory.
 class FrameQueue {
  public:
-  FrameQueue(const Source& source, int workers, const std::atomic<bool>* stop)
-      : source_(source), workers_(workers), stop_(stop) {}
+  /// They may be `least_lead` frames ahead in any case.
+  FrameQueue(const Source& source, int workers, std::size_t least_lead,
+             const std::atomic<bool>* stop)
+      : source_(source), workers_(workers), least_lead_(least_lead), stop_(stop) {}
 
   /// The next frame to read, if there is one. A worker that holds frames must not `wait`, for the
   /// output may be waiting for those.
@@ -52,6 +55,7 @@ class FrameQueue {
   std::size_t taken_ = 0;
   std::size_t end_ = SIZE_MAX;  ///< Once it is known.
   std::size_t workers_;
+  std::size_t least_lead_;
   std::size_t largest_batch_ = 1;
   const std::atomic<bool>* stop_;
   std::exception_ptr failure_;

@@ -1,92 +1,16 @@
 #include "braggart/pipeline.hpp"
 
 #include <algorithm>
-#include <condition_variable>
 #include <future>
-#include <map>
-#include <mutex>
 
 #include "core/detector.hpp"
 #include "core/engine.hpp"
 #include "core/fail.hpp"
+#include "core/live_frames.hpp"
 #include "pipeline/devices.hpp"
 
 namespace braggart {
 namespace {
-
-/// Holds frames from their push until a worker has copied them.
-class PushedFrames final : public Source {
- public:
-  struct Entry {
-    FrameName name;
-    Frame frame;
-    std::shared_ptr<const void> owner;
-  };
-
-  /// False if the run takes no more.
-  bool push(Entry entry) {
-    constexpr std::size_t most_frames = 256;
-    constexpr std::size_t most_bytes = std::size_t{256} << 20;
-    std::unique_lock lock(mutex_);
-    has_room_.wait(
-        lock, [&] { return is_closed_ || (held_.size() < most_frames && bytes_ < most_bytes); });
-    if (is_closed_) return false;
-    bytes_ += entry.frame.data.bytes.size();
-    held_.emplace(pushed_++, std::move(entry));
-    has_frame_.notify_one();
-    return true;
-  }
-
-  void close() {
-    const std::scoped_lock lock(mutex_);
-    is_closed_ = true;
-    has_room_.notify_all();
-    has_frame_.notify_all();
-  }
-
-  [[nodiscard]] bool is_live() const override { return true; }
-
-  [[nodiscard]] std::size_t size() const override {
-    const std::scoped_lock lock(mutex_);
-    return pushed_;
-  }
-
-  [[nodiscard]] Arrival wait_for(std::size_t index,
-                                 std::chrono::milliseconds patience) const override {
-    std::unique_lock lock(mutex_);
-    if (patience.count() > 0)
-      has_frame_.wait_for(lock, patience, [&] { return is_closed_ || index < pushed_; });
-    if (index < pushed_) return Arrival::here;
-    return is_closed_ ? Arrival::never : Arrival::not_yet;
-  }
-
-  [[nodiscard]] FrameName name(std::size_t index) const override {
-    const std::scoped_lock lock(mutex_);
-    return held_.at(index).name;
-  }
-
-  Frame read(std::size_t index, FrameBuffer& buffer) const override {
-    std::unique_lock lock(mutex_);
-    Entry entry = std::move(held_.extract(index).mapped());
-    std::span<const std::byte>& bytes = entry.frame.data.bytes;
-    bytes_ -= bytes.size();
-    has_room_.notify_one();
-    lock.unlock();
-    const std::span<std::byte> copy = buffer.take(bytes.size());
-    std::ranges::copy(bytes, copy.begin());
-    bytes = copy;
-    return std::move(entry.frame);
-  }
-
- private:
-  mutable std::mutex mutex_;
-  mutable std::condition_variable has_room_;
-  mutable std::condition_variable has_frame_;
-  mutable std::map<std::size_t, Entry> held_;
-  mutable std::size_t bytes_ = 0;
-  std::size_t pushed_ = 0;
-  bool is_closed_ = false;
-};
 
 /// First among the sinks, it ends a run that is abandoned before the others are finished.
 struct Guard final : Sink {
@@ -101,7 +25,7 @@ struct Guard final : Sink {
 }  // namespace
 
 struct Pipeline::State {
-  PushedFrames frames;
+  LiveFrames frames;
   Guard guard;
   std::shared_ptr<const Detector> checked;
   std::shared_future<Summary> run;
@@ -122,8 +46,8 @@ Pipeline::Pipeline(const Settings& settings, std::span<Sink* const> sinks,
   all.insert(all.end(), sinks.begin(), sinks.end());
   state_->run =
       std::async(std::launch::async, [&frames = state_->frames, settings, all, execution] {
-        const std::unique_ptr<PushedFrames, void (*)(PushedFrames*)> closer(
-            &frames, [](PushedFrames* ended) { ended->close(); });
+        const std::unique_ptr<LiveFrames, void (*)(LiveFrames*)> closer(
+            &frames, [](LiveFrames* ended) { ended->close(); });
         return find(frames, settings, all, execution);
       });
 }
@@ -145,7 +69,13 @@ void Pipeline::push(FrameName name, Frame frame, std::shared_ptr<const void> own
     frame.data.bytes = *copy;
     owner = copy;
   }
-  if (state_->frames.push({std::move(name), std::move(frame), std::move(owner)})) return;
+  const std::size_t size = frame.data.bytes.size();
+  auto read = [frame = std::move(frame), owner = std::move(owner)](FrameBuffer& buffer) mutable {
+    frame.data.bytes = buffer.take_copy(frame.data.bytes);
+    return std::move(frame);
+  };
+  if (state_->frames.push({.name = std::move(name), .bytes = size, .read = std::move(read)}))
+    return;
   state_->run.get();
   fail("the run has ended");
 }

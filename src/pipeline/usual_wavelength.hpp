@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -14,6 +15,9 @@ namespace braggart {
 /// the nearest step of 2%. Which frame is the first does not depend on the threads.
 class UsualWavelength {
  public:
+  /// A rank that does not see all frames has a way to `look_up` the first wavelength.
+  explicit UsualWavelength(std::function<double()> look_up = {}) : look_up_(std::move(look_up)) {}
+
   /// Every frame must come here once, as soon as it is read or has failed.
   void note(std::size_t frame, std::optional<double> wavelength) {
     const std::scoped_lock lock(mutex_);
@@ -31,6 +35,8 @@ class UsualWavelength {
   double near(double wavelength) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return is_known(); });
+    if (look_up_) first_ = look_up_();
+    look_up_ = nullptr;
     constexpr double step = 1.02;
     return first_ * std::pow(step, std::round(std::log(wavelength / first_) / std::log(step)));
   }
@@ -38,6 +44,7 @@ class UsualWavelength {
  private:
   [[nodiscard]] bool is_known() const { return first_frame_ < next_; }
 
+  std::function<double()> look_up_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::set<std::size_t> noted_;  ///< Beyond `next_`.

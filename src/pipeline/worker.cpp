@@ -12,18 +12,18 @@ namespace {
 
 class Worker {
  public:
-  Worker(Job& job, Engine& engine, const BatchPolicy& policy)
+  Worker(Job& job, Workplace& place)
       : source_(job.source),
         settings_(job.settings),
         sinks_(job.sinks),
         needs_(job.needs),
-        engine_(engine),
-        policy_(policy),
+        block_(job.block),
         wavelength_(job.wavelength),
-        planner_(job.settings, job.maps),
-        runs_(policy.frames) {
-    for (std::size_t i = 0; i < policy.frames; ++i) buffers_.emplace_back(engine.frame_memory());
-  }
+        engine_(*place.engine),
+        policy_(place.policy),
+        planner_(place.planner),
+        buffers_(place.buffers),
+        runs_(policy_.frames) {}
 
   /// Empty when the queue has no more frames.
   std::vector<ProcessedFrame> next_batch(FrameQueue& queue) {
@@ -66,10 +66,7 @@ class Worker {
       plan.keep_values = needs_.strong_pixels;
       plan.keep_runs = plan.keep_values || needs_.strong_runs || is_joinable(frame.header);
       processed.unsuited = false;
-      if (const std::int32_t pedestal = frame.header.detector->pedestal; pedestal != 0) {
-        frame.data = cpu::without_pedestal(frame.data, pedestal, buffers_[slot]);
-        frame.header.place.reset();
-      }
+      take_off_pedestal(frame, buffers_[slot]);
     } catch (const DeviceError&) {
       throw;
     } catch (const Error& error) {
@@ -137,25 +134,21 @@ class Worker {
     finish_frame(frame, result, plan_, settings_, needs_, ring_width(*record.header.detector));
     if (!record.error.empty()) return;
     if (frame.joinable) runs_[slot] = std::move(result.runs);
-    if (std::ranges::any_of(sinks_, [&](const Sink* sink) { return sink->wants_data(record); })) {
-      record.data =
-          std::make_shared<OwnedFrame>(OwnedFrame{.bytes = {data.bytes.begin(), data.bytes.end()},
-                                                  .codec = data.codec,
-                                                  .shape = data.shape,
-                                                  .type = data.type});
-    }
+    if (block_ > 0 && (record.frame + 1) % block_ <= 1) frame.edge_runs = runs_[slot];
+    if (is_data_wanted(record, sinks_)) record.data = copy_of(data);
   }
 
   const Source& source_;
   const Settings& settings_;
   std::span<Sink* const> sinks_;
   Needs needs_;
+  std::size_t block_;
+  UsualWavelength& wavelength_;
   Engine& engine_;
   BatchPolicy policy_;
-  UsualWavelength& wavelength_;
-  Planner planner_;
+  Planner& planner_;
+  std::vector<FrameBuffer>& buffers_;
   StageTimes times_;
-  std::vector<FrameBuffer> buffers_;
   std::vector<ProcessedFrame> batch_;
   std::vector<std::vector<Run>> runs_;  ///< Of the batch's frames that may be joined.
 
@@ -180,8 +173,27 @@ Needs needs_of(std::span<Sink* const> sinks) {
   return all;
 }
 
-StageTimes work(Job& job, Engine& engine, const BatchPolicy& policy, FrameQueue& queue) {
-  Worker worker(job, engine, policy);
+bool is_data_wanted(const FrameRecord& record, std::span<Sink* const> sinks) {
+  return record.error.empty() &&
+         std::ranges::any_of(sinks, [&](const Sink* sink) { return sink->wants_data(record); });
+}
+
+std::shared_ptr<const OwnedFrame> copy_of(const EncodedFrame& frame) {
+  return std::make_shared<OwnedFrame>(OwnedFrame{.bytes = {frame.bytes.begin(), frame.bytes.end()},
+                                                 .codec = frame.codec,
+                                                 .shape = frame.shape,
+                                                 .type = frame.type});
+}
+
+void take_off_pedestal(Frame& frame, FrameBuffer& buffer) {
+  const std::int32_t pedestal = frame.header.detector->pedestal;
+  if (pedestal == 0) return;
+  frame.data = cpu::without_pedestal(frame.data, pedestal, buffer);
+  frame.header.place.reset();
+}
+
+StageTimes work(Job& job, Workplace& place, FrameQueue& queue) {
+  Worker worker(job, place);
   for (auto batch = worker.next_batch(queue); !batch.empty(); batch = worker.next_batch(queue)) {
     queue.put(std::move(batch));
   }

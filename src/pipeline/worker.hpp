@@ -5,14 +5,18 @@
 
 #include "braggart/settings.hpp"
 #include "braggart/source.hpp"
-#include "core/ring_maps.hpp"
 #include "pipeline/devices.hpp"
 #include "pipeline/frame_queue.hpp"
 #include "pipeline/usual_wavelength.hpp"
 
 namespace braggart {
 
-Needs needs_of(std::span<Sink* const> sinks);
+bool is_data_wanted(const FrameRecord& record, std::span<Sink* const> sinks);
+
+std::shared_ptr<const OwnedFrame> copy_of(const EncodedFrame& frame);
+
+/// Leaves the frame as engines and sinks get it. `buffer` may be the one that holds it.
+void take_off_pedestal(Frame& frame, FrameBuffer& buffer);
 
 /// What the workers of a run share.
 struct Job {
@@ -20,11 +24,19 @@ struct Job {
   const Settings& settings;
   std::span<Sink* const> sinks;  ///< Only to ask which frames they want.
   Needs needs = needs_of(sinks);
-  std::shared_ptr<RingMaps> maps = std::make_shared<RingMaps>(settings);
-  UsualWavelength wavelength;
+  std::size_t block = 0;  ///< If ranks share the run, the frames come in blocks of this many.
+  UsualWavelength wavelength = UsualWavelength();
+};
+
+/// What a worker keeps from one run to the next.
+struct Workplace {
+  BatchPolicy policy;
+  std::unique_ptr<Engine> engine;
+  Planner planner;
+  std::vector<FrameBuffer> buffers;  ///< One for each frame of a batch.
 };
 
 /// Returns when the queue has no more frames.
-StageTimes work(Job& job, Engine& engine, const BatchPolicy& policy, FrameQueue& queue);
+StageTimes work(Job& job, Workplace& place, FrameQueue& queue);
 
 }  // namespace braggart

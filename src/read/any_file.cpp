@@ -6,6 +6,7 @@
 #include "read/npy.hpp"
 #include "read/nxmx.hpp"
 #include "read/smv.hpp"
+#include "read/stream_folder.hpp"
 #include "read/tiff.hpp"
 
 namespace braggart {
@@ -24,6 +25,7 @@ std::unique_ptr<Stack> stack_in(ByteStream& stream, const std::string& file,
   }
   if (is_hdf5(stream, file, selector))
     return nexus::open(file, selector.empty() ? "" : selector.substr(2), options);
+  if (file.ends_with(dectris::configuration_file)) return dectris::open_folder(file);
   if (tiff::is_start(start)) return tiff::open(file, options.counts_per_photon);
   if (start.starts_with(npy::magic)) return npy::open(file, options.counts_per_photon);
   if (start.starts_with('\x80'))
@@ -34,6 +36,22 @@ std::unique_ptr<Stack> stack_in(ByteStream& stream, const std::string& file,
 }
 
 }  // namespace
+
+const FileKinds& kinds_of_frame_file() {
+  static const FileKinds kinds{{".cbf"},
+                               {".img", ".smv"},
+                               {"master.h5"},
+                               {".nxs"},
+                               {".tif", ".tiff", ".mccd"},
+                               {".h5", ".hdf5"},
+                               {".npy"},
+                               {dectris::configuration_file}};
+  return kinds;
+}
+
+bool holds_one_frame(std::string_view name) {
+  return has_ending(name, std::array<std::string_view, 3>{".cbf", ".img", ".smv"});
+}
 
 bool is_hdf5(ByteStream& stream, const std::string& file, const std::string& selector) {
   // HDF5 may start after a block of the user's, so its name counts too.
@@ -48,7 +66,8 @@ std::unique_ptr<Stack> open_stack(const std::string& name, const SourceOptions& 
   return stack_in(*open_input(file), file, selector, options);
 }
 
-Frame read_only_frame(const std::string& name, const SourceOptions& options, FrameBuffer& buffer) {
+Frame read_only_frame(const std::string& name, const SourceOptions& options, FrameBuffer& buffer,
+                      CutShort cut) {
   const auto [file, selector] = split_selector(name);
   const std::unique_ptr<ByteStream> stream = open_input(file);
   if (const std::unique_ptr<Stack> stack = stack_in(*stream, file, selector, options)) {
@@ -57,7 +76,7 @@ Frame read_only_frame(const std::string& name, const SourceOptions& options, Fra
   }
   if (smv::is_start(stream->peek(telling_bytes)))
     return smv::read(*stream, buffer, options.counts_per_photon);
-  return cbf::read(*stream, buffer, options.verify);
+  return cbf::read(*stream, buffer, options.verify, cut);
 }
 
 std::shared_ptr<const Stack> StackReader::open(const std::string& name) const {

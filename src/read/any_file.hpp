@@ -6,11 +6,19 @@
 #include <string>
 
 #include "braggart/source.hpp"
+#include "read/cbf.hpp"
+#include "read/file_list.hpp"
 #include "read/input_file.hpp"
 #include "read/recent.hpp"
 #include "read/stack.hpp"
 
 namespace braggart {
+
+/// The later ones often lie beside the earlier, as masks, previews and data files.
+const FileKinds& kinds_of_frame_file();
+
+/// Whether its name alone says so.
+bool holds_one_frame(std::string_view name);
 
 /// Throws if it is HDF5 and packed.
 bool is_hdf5(ByteStream& stream, const std::string& file, const std::string& selector);
@@ -19,7 +27,8 @@ bool is_hdf5(ByteStream& stream, const std::string& file, const std::string& sel
 std::unique_ptr<Stack> open_stack(const std::string& name, const SourceOptions& options);
 
 /// Throws if the file has several frames.
-Frame read_only_frame(const std::string& name, const SourceOptions& options, FrameBuffer& buffer);
+Frame read_only_frame(const std::string& name, const SourceOptions& options, FrameBuffer& buffer,
+                      CutShort cut = CutShort::pass_on);
 
 /// Reads from files of several frames, of which it keeps the last few open.
 class StackReader {

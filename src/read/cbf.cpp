@@ -118,6 +118,13 @@ EncodedFrame read_frame_data(ByteStream& stream, const Opening& opening,
   return frame;
 }
 
+bool is_cut_short(const EncodedFrame& frame, const BinarySection& section) {
+  const std::size_t pixels = frame.shape.pixels();
+  if (section.size > 0 || frame.codec == Codec::none)
+    return frame.bytes.size() < (section.size > 0 ? section.size : longest_data(section));
+  return byte_offset::measure(frame.bytes, pixels, byte_offset::Dialect::standard).pixels < pixels;
+}
+
 FrameHeader read_header(std::string_view text, const BinarySection& section) {
   Header header{.detector = plain_detector(section.shape, section.type)};
   read_mini_header(text, header);
@@ -128,11 +135,13 @@ FrameHeader read_header(std::string_view text, const BinarySection& section) {
 
 }  // namespace
 
-Frame read(ByteStream& stream, FrameBuffer& buffer, bool verify) {
+Frame read(ByteStream& stream, FrameBuffer& buffer, bool verify, CutShort cut) {
   const Opening opening(stream);
   const BinarySection section = parse_binary_section(opening.mime_text());
   Frame frame{.header = read_header(opening.cif_text(), section),
               .data = read_frame_data(stream, opening, section, buffer)};
+  if (cut == CutShort::refuse && is_cut_short(frame.data, section))
+    fail("{}", describe_damage(frame.data));
   if (verify && section.md5.empty()) {
     frame.header.warnings.emplace_back("there is no Content-MD5 for --verify to check");
   } else if (verify && content_md5(frame.data.bytes) != section.md5) {

@@ -64,7 +64,7 @@ class ListSource final : public Source {
   Frame read(std::size_t index, FrameBuffer& buffer) const override {
     const Part& part = part_of(index);
     const Images& images = *part.images;
-    const auto [file, image, series] = name(index);
+    const auto [file, image, series, is_streamed] = name(index);
     Frame frame = images.is_stack ? stacks_.read(file, image - 1, buffer)
                                   : read_only_frame(file, options_, buffer);
     FrameHeader& header = frame.header;

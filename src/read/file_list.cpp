@@ -74,6 +74,22 @@ std::int64_t image_number_of(std::string_view path) {
   return to_number<std::int64_t>(image_number_in(path)).value_or(1);
 }
 
+std::string without_number(const std::string& path) {
+  std::string file = split_selector(path).first;
+  file.resize(wrapper_start(file));
+  const std::string_view number = image_number_in(file);
+  if (!number.empty()) file.replace(number.data() - file.data(), number.size(), 1, '#');
+  return file;
+}
+
+std::string next_in_series(const std::string& path) {
+  auto [file, selector] = split_selector(path);
+  const std::string_view number = image_number_in(file);
+  if (number.empty()) return {};
+  const std::string next = fmt::format("{:0{}}", image_number_of(file) + 1, number.size());
+  return file.replace(number.data() - file.data(), number.size(), next) + selector;
+}
+
 std::string fill_template(const std::string& text, std::int64_t image) {
   const std::size_t end = text.rfind('#') + 1;
   if (end <= name_start(text)) return text;

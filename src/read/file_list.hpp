@@ -25,6 +25,12 @@ bool has_ending(std::string_view name, std::span<const std::string_view> endings
 /// The number in a file's name, or 1.
 std::int64_t image_number_of(std::string_view path);
 
+/// What the files of one series have in common.
+std::string without_number(const std::string& path);
+
+/// The path with the next image number; empty if it has no number.
+std::string next_in_series(const std::string& path);
+
 /// The path that a template of `#` gives an image.
 std::string fill_template(const std::string& text, std::int64_t image);
 

@@ -89,6 +89,19 @@ Reader::Result Reader::read(const Location& location, const Index& index,
   return {.data = data, .planes = plane.planes, .index = plane.index};
 }
 
+bool Reader::is_written(const Location& location, const Index& index) const try {
+  const std::shared_ptr<const Planes> planes = open(location);
+  Index place = index;
+  place.resize(planes->extent().size());
+  if (!std::ranges::equal(place, planes->extent(), std::less())) return false;
+  std::vector<std::size_t> chunk_sizes;
+  const Plane plane = resolve({.planes = planes, .index = place}, 0, chunk_sizes);
+  if (!plane.planes->map()) plane.planes->demand_written(plane.index);
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
 EncodedFrame Reader::read_or_fill(const Location& location, const Index& index,
                                   FrameBuffer& buffer) const {
   const std::shared_ptr<const Planes> planes = open(location);

@@ -25,6 +25,9 @@ class Reader {
   /// Throws for a plane that was never written, where HDF5 would give the fill value.
   Result read(const Location& location, const Index& index, FrameBuffer& buffer) const;
 
+  /// Whether read() would find something written.
+  [[nodiscard]] bool is_written(const Location& location, const Index& index) const;
+
   /// For a mask, of which a writer may leave the empty parts to the fill value.
   EncodedFrame read_or_fill(const Location& location, const Index& index,
                             FrameBuffer& buffer) const;

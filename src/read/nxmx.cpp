@@ -34,19 +34,32 @@ Channel choose_channel(const Groups& groups, const std::string& choice) {
   return {.index = index, .name = index < names.size() ? names[index] : ""};
 }
 
+/// What to open.
+struct Request {
+  std::string file;
+  std::string path;
+  SourceOptions options;
+  std::shared_ptr<const Headers> headers;  ///< Of an earlier view, so that masks are read once.
+};
+
+std::unique_ptr<Stack> open(const Request& request);
+
 class Frames final : public Stack {
  public:
-  Frames(const Groups& groups, const std::string& file, const std::string& path,
-         const SourceOptions& options, std::vector<std::string> warnings)
-      : reader_(file, options.counts_per_photon),
-        parts_(find_frames(groups, path, reader_)),
-        channel_(choose_channel(groups, options.channel)),
+  Frames(const Groups& groups, Request request, std::vector<std::string> warnings)
+      : groups_(groups),
+        request_(std::move(request)),
+        reader_(request_.file, request_.options.counts_per_photon),
+        parts_(find_frames(groups, request_.path, reader_)),
+        channel_(choose_channel(groups, request_.options.channel)),
         has_modules_(has_stacked_modules(groups.detector)),
-        headers_(groups, channel_.name, options.counts_per_photon),
         warnings_(std::move(warnings)),
-        is_channel_chosen_(!options.channel.empty() || !channel_.name.empty()) {
+        is_channel_chosen_(!request_.options.channel.empty() || !channel_.name.empty()) {
+    if (!request_.headers)
+      request_.headers =
+          std::make_shared<Headers>(groups, channel_.name, request_.options.counts_per_photon);
     // A data file by itself knows its place in the collection.
-    if (parts_.front().location.file != file || groups.detector) return;
+    if (parts_.front().location.file != request_.file || groups.detector) return;
     const double first = reader_.open(parts_.front().location)
                              ->node()
                              .attribute("image_nr_low")
@@ -65,9 +78,33 @@ class Frames final : public Stack {
     read(0, buffer);
   }
 
+  [[nodiscard]] std::optional<std::size_t> planned() const override try {
+    const std::size_t frames = request_.path.empty() ? planned_frames(groups_) : 0;
+    return frames > 0 ? std::optional(frames) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool can_grow() const override try {
+    return parts_.size() > 1 || reader_.open(parts_.front().location)->node().can_grow();
+  } catch (const Error&) {
+    return true;
+  }
+
+  [[nodiscard]] bool has_arrived(std::size_t index) const override {
+    const DataPart& part = part_of(index);
+    return reader_.is_written(part.location, {index - part.first});
+  }
+
+  [[nodiscard]] std::unique_ptr<Stack> renewed() const override {
+    // Until the first frame is read, a writer may still be adding to the master.
+    Request request = request_;
+    if (!request.headers->is_in_use()) request.headers.reset();
+    return open(request);
+  }
+
   Frame read(std::size_t index, FrameBuffer& buffer) const override {
-    const DataPart& part =
-        *std::prev(std::ranges::upper_bound(parts_, index, {}, &DataPart::first));
+    const DataPart& part = part_of(index);
     const hdf5::Extent extent = reader_.open(part.location)->extent();
     if (extent.size() > 2)
       fail("{} has {} axes, and at most 4 can be read", part.location.path, extent.size() + 2);
@@ -81,7 +118,7 @@ class Frames final : public Stack {
     const auto [plane, planes, source_index] = reader_.read(part.location, place, buffer);
     const EncodedFrame data =
         is_stacked ? stack_modules(part.location, place, extent[1], plane, buffer) : plane;
-    FrameHeader header = headers_.header(index, data.shape, planes->element());
+    FrameHeader header = request_.headers->header(index, data.shape, planes->element());
     header.warnings.insert(header.warnings.end(), warnings_.begin(), warnings_.end());
     if (!is_channel_chosen_ && !is_stacked && extent.size() == 2 && extent[1] > 1)
       header.warnings.push_back(
@@ -99,6 +136,10 @@ class Frames final : public Stack {
   }
 
  private:
+  [[nodiscard]] const DataPart& part_of(std::size_t index) const {
+    return *std::prev(std::ranges::upper_bound(parts_, index, {}, &DataPart::first));
+  }
+
   /// The modules one below the other. `first` is the first of them, and lies in `buffer`.
   EncodedFrame stack_modules(const hdf5::Location& location, hdf5::Index place, hsize_t count,
                              const EncodedFrame& first, FrameBuffer& buffer) const {
@@ -117,37 +158,43 @@ class Frames final : public Stack {
     return {.bytes = pixels, .codec = Codec::none, .shape = shape, .type = first.type};
   }
 
+  Groups groups_;
+  Request request_;
   hdf5::Reader reader_;
   std::vector<DataPart> parts_;
   Channel channel_;
   bool has_modules_;
-  Headers headers_;
   std::vector<std::string> warnings_;
   bool is_channel_chosen_;
   std::int64_t first_image_ = 1;
 };
 
-}  // namespace
-
-std::unique_ptr<Stack> open(const std::string& file, const std::string& path,
-                            const SourceOptions& options) {
+std::unique_ptr<Stack> open(const Request& request) {
   hdf5::register_filters();
-  const hdf5::Id id = hdf5::open_file(file);
+  hdf5::look_afresh();
+  const hdf5::Id id = hdf5::open_file(request.file);
   const std::string shortfall = hdf5::describe_shortfall(id);
   try {
     const Groups groups({id, "/"});
     std::vector<std::string> warnings;
     if (!shortfall.empty()) warnings.push_back(shortfall);
     if (const std::size_t entries = children_of_class(groups.root, "NXentry").size();
-        path.empty() && entries > 1)
+        request.path.empty() && entries > 1)
       warnings.push_back(fmt::format(
           "the file has {} entries, and only {} is read; name another's frames as FILE::/path",
           entries, groups.entry.path()));
-    return std::make_unique<Frames>(groups, file, path, options, std::move(warnings));
+    return std::make_unique<Frames>(groups, request, std::move(warnings));
   } catch (const Error&) {
     if (shortfall.empty()) throw;
     fail("{}", shortfall);
   }
+}
+
+}  // namespace
+
+std::unique_ptr<Stack> open(const std::string& file, const std::string& path,
+                            const SourceOptions& options) {
+  return open({.file = file, .path = path, .options = options});
 }
 
 }  // namespace braggart::nexus

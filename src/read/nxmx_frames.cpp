@@ -27,16 +27,6 @@ std::size_t frames_in(const hdf5::Planes& planes) {
   return planes.extent().empty() ? 1 : checked_count(static_cast<double>(planes.extent().front()));
 }
 
-/// How many frames were to be collected; 0 if the file does not say.
-std::size_t planned_frames(const Groups& groups) {
-  const Node specific = groups.detector.at("detectorSpecific");
-  const double frames =
-      specific.at("nimages").number().value_or(0) * specific.at("ntrigger").number().value_or(1);
-  if (frames >= 1) return static_cast<std::size_t>(std::min<double>(frames, max_stack_frames));
-  const std::size_t angles = scan_length(groups.sample);
-  return angles > 1 ? angles : 0;
-}
-
 /// DECTRIS's data_000001 and so on.
 std::vector<Location> numbered_links(const Node& data) {
   std::vector<std::string> names = data.names();
@@ -122,6 +112,15 @@ Groups::Groups(Node file)
       instrument(child(entry, "instrument", "NXinstrument")),
       detector(child(instrument, "detector", "NXdetector")),
       sample(child(entry, "sample", "NXsample")) {}
+
+std::size_t planned_frames(const Groups& groups) {
+  const Node specific = groups.detector.at("detectorSpecific");
+  const double frames =
+      specific.at("nimages").number().value_or(0) * specific.at("ntrigger").number().value_or(1);
+  if (frames >= 1) return static_cast<std::size_t>(std::min<double>(frames, max_stack_frames));
+  const std::size_t angles = scan_length(groups.sample);
+  return angles > 1 ? angles : 0;
+}
 
 std::vector<DataPart> find_frames(const Groups& groups, const std::string& path,
                                   const hdf5::Reader& reader) {

@@ -27,6 +27,9 @@ struct DataPart {
   std::size_t count = 0;
 };
 
+/// How many frames were to be collected; 0 if the file does not say.
+std::size_t planned_frames(const Groups& groups);
+
 /// The data set at `path` or, if that is empty, those that the file's layout suggests.
 std::vector<DataPart> find_frames(const Groups& groups, const std::string& path,
                                   const hdf5::Reader& reader);

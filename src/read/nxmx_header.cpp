@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/detector.hpp"
 #include "core/fail.hpp"
 #include "core/image.hpp"
 #include "core/text.hpp"
@@ -14,12 +15,9 @@ namespace braggart::nexus {
 namespace {
 
 Sensor sensor_of(const Node& detector) {
-  const std::string material = lower_case(detector.at("sensor_material").text());
-  Sensor sensor{.thickness = std::max(
-                    value(detector.at("sensor_thickness"), Quantity::length).value_or(0), 0.0)};
-  if (material == "si" || material == "silicon") sensor.kind = SensorKind::silicon;
-  if (material == "cdte") sensor.kind = SensorKind::cadmium_telluride;
-  return sensor;
+  return {.kind = sensor_kind_named(detector.at("sensor_material").text()),
+          .thickness =
+              std::max(value(detector.at("sensor_thickness"), Quantity::length).value_or(0), 0.0)};
 }
 
 std::vector<double> wavelengths_of(const Groups& groups) {

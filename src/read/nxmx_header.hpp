@@ -19,6 +19,11 @@ class Headers {
   [[nodiscard]] FrameHeader header(std::size_t frame, Shape shape,
                                    const ElementType& element) const;
 
+  [[nodiscard]] bool is_in_use() const {
+    const std::scoped_lock lock(mutex_);
+    return !common_.empty();
+  }
+
  private:
   /// What all frames of one shape and type share.
   struct Common {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/fail.hpp"
+#include "core/text.hpp"
 #include "read/any_file.hpp"
 #include "read/expt.hpp"
 #include "read/file_list.hpp"
@@ -12,14 +13,6 @@
 
 namespace braggart {
 namespace {
-
-/// The later ones often lie beside the earlier, as masks, previews and data files.
-const FileKinds& kinds_of_frame_file() {
-  static const FileKinds kinds{{".cbf"}, {".img", ".smv"},           {"master.h5"},
-                               {".nxs"}, {".tif", ".tiff", ".mccd"}, {".h5", ".hdf5"},
-                               {".npy"}};
-  return kinds;
-}
 
 /// Only a file that may hold several frames is opened before one is asked for.
 class FileSource final : public Source {
@@ -93,9 +86,7 @@ class FileSource final : public Source {
   /// The file, if it numbers its frames itself. One that cannot be opened counts as a frame, which
   /// will report why. The first file of a series speaks for the others.
   std::shared_ptr<const Stack> probe(const FrameName& name) {
-    constexpr std::array<std::string_view, 3> lone_frames{".cbf", ".img", ".smv"};
-    if (has_ending(name.file, lone_frames) || series_of_lone_frames_.contains(name.series))
-      return nullptr;
+    if (holds_one_frame(name.file) || series_of_lone_frames_.contains(name.series)) return nullptr;
     std::shared_ptr<const Stack> stack;
     try {
       stack = stacks_.open(name.file);
@@ -120,14 +111,25 @@ class FileSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> open_source(std::span<const std::string> inputs,
-                                    const SourceOptions& options) {
-  if (inputs.empty()) fail<SettingError>("there is no input");
+bool is_stream_address(std::string_view input) {
+  const std::string start = lower_case(input.substr(0, 6));
+  return start == "tcp://" || start == "ipc://";
+}
+
+void validate(const SourceOptions& options) {
   if (options.first_image > options.last_image) {
     fail<SettingError>("--images must go from low to high, not {}:{}", options.first_image,
                        options.last_image);
   }
   check_range("--counts-per-photon", options.counts_per_photon, 1e-12, 1e12);
+}
+
+std::unique_ptr<Source> open_source(std::span<const std::string> inputs,
+                                    const SourceOptions& options) {
+  if (inputs.empty()) fail<SettingError>("there is no input");
+  validate(options);
+  if (std::ranges::any_of(inputs, is_stream_address))
+    fail<SettingError>("a stream can only be the one input of `braggart find`");
   const auto is_list = [](const std::string& input) {
     return has_ending(input, std::array<std::string_view, 2>{".expt", ".json"});
   };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +33,19 @@ class Stack {
 
   /// Does what the first read() would otherwise wait for.
   virtual void prepare() const {}
+
+  // The rest is for files that are still being written.
+
+  /// How many frames the collection is to have, if the file says.
+  [[nodiscard]] virtual std::optional<std::size_t> planned() const { return std::nullopt; }
+
+  [[nodiscard]] virtual bool can_grow() const { return false; }
+
+  /// Whether the writer has at least begun a frame below size().
+  [[nodiscard]] virtual bool has_arrived(std::size_t /*index*/) const { return true; }
+
+  /// The file as it is now; null if this object sees that itself.
+  [[nodiscard]] virtual std::unique_ptr<Stack> renewed() const { return nullptr; }
 };
 
 }  // namespace braggart

@@ -7,17 +7,16 @@
 namespace braggart {
 namespace {
 
+template <class File>
 class FrameJsonl final : public Sink {
  public:
   explicit FrameJsonl(const std::filesystem::path& path) : file_(path) {}
-  [[nodiscard]] Needs needs() const override {
-    return {.metrics = true, .profile = Need::if_possible};
-  }
+  [[nodiscard]] Needs needs() const override { return needs_of_json; }
   void on_frame(const FrameRecord& record) override { file_.write(to_json(record) + '\n'); }
-  void finish() override { file_.close(); }
+  void finish() override { file_.commit(); }
 
  private:
-  LineFile file_;
+  File file_;
 };
 
 }  // namespace
@@ -25,6 +24,7 @@ class FrameJsonl final : public Sink {
 std::string to_json(const FrameRecord& record) {
   nlohmann::ordered_json json{
       {"frame", record.frame}, {"image", record.name.image}, {"file", record.name.file}};
+  if (record.name.is_streamed) json["series"] = record.name.series;
   if (record.error.empty()) {
     json["valid_pixels"] = record.pixels.valid;
     json["saturated_pixels"] = record.pixels.saturated;
@@ -42,8 +42,9 @@ std::string to_json(const FrameRecord& record) {
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::unique_ptr<Sink> open_frame_jsonl(const std::filesystem::path& path) {
-  return std::make_unique<FrameJsonl>(path);
+std::unique_ptr<Sink> open_frame_jsonl(const std::filesystem::path& path, bool is_growing) {
+  if (is_growing) return std::make_unique<FrameJsonl<LineFile>>(path);
+  return std::make_unique<FrameJsonl<ReplacingFile>>(path);
 }
 
 }  // namespace braggart

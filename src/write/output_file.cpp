@@ -125,7 +125,7 @@ void LineFile::write(std::string_view lines) {
   size_ += static_cast<off_t>(lines.size());
 }
 
-void LineFile::close() {
+void LineFile::commit() {
   if (!file_.close()) cannot_write(path_);
 }
 

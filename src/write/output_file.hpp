@@ -61,7 +61,7 @@ class LineFile {
 
   /// `lines` ends in a line break.
   void write(std::string_view lines);
-  void close();
+  void commit();
 
  private:
   std::filesystem::path path_;

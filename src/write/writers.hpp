@@ -6,7 +6,7 @@
 namespace braggart {
 
 std::unique_ptr<Sink> open_spot_csv(const std::filesystem::path& path);
-std::unique_ptr<Sink> open_frame_jsonl(const std::filesystem::path& path);
+std::unique_ptr<Sink> open_frame_jsonl(const std::filesystem::path& path, bool is_growing);
 std::unique_ptr<Sink> open_results_h5(const std::filesystem::path& path);
 std::unique_ptr<Sink> open_refl(const std::filesystem::path& path, bool shoeboxes);
 std::unique_ptr<Sink> open_cxi(const std::filesystem::path& path, bool hits_only);

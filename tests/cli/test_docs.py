@@ -9,7 +9,7 @@ import pytest
 from conftest import ROOT
 
 
-@pytest.mark.parametrize("command", ["find", "cluster", "info", "simulate"])
+@pytest.mark.parametrize("command", ["find", "cluster", "info", "simulate", "replay"])
 def test_every_option_is_in_the_manual(braggart, command):
     def options(text):
         return set(re.findall(r"--[a-z0-9][a-z0-9-]*", text)) - {"--help"}

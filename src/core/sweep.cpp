@@ -1,4 +1,4 @@
-#include "analysis/sweep.hpp"
+#include "core/sweep.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,50 @@
+#include "find_outputs.hpp"
+
+#include <iostream>
+
+#include "braggart/stream.hpp"
+#include "report.hpp"
+#include "terminal.hpp"
+
+namespace braggart::cli {
+namespace {
+
+struct JsonPrinter final : Sink {
+  [[nodiscard]] Needs needs() const override { return needs_of_json; }
+  void on_frame(const FrameRecord& record) override { print(to_json(record) + '\n'); }
+};
+
+}  // namespace
+
+std::vector<OutputFile> output_files(const FindOptions& options) {
+  std::vector<OutputFile> files;
+  files.reserve(options.outputs.size());
+  for (const std::string& output : options.outputs) {
+    files.push_back({.name = output, .open = [&](const std::string& name) {
+                       return open_writer(name, options.writer);
+                     }});
+  }
+  if (!options.profile.empty())
+    files.push_back({.name = options.profile, .open = open_profile_writer});
+  if (!options.hot_mask.empty())
+    files.push_back({.name = options.hot_mask, .open = open_hot_mask_writer});
+  return files;
+}
+
+Sinks open_outputs(const FindOptions& options) {
+  Sinks sinks;
+  if (!options.publish.empty()) sinks.push_back(open_publisher(options.publish));
+  for (const OutputFile& file : output_files(options)) {
+    if (!file.is_for_each_series()) sinks.push_back(file.open(file.name));
+  }
+  if (options.json) sinks.push_back(std::make_unique<JsonPrinter>());
+  return sinks;
+}
+
+void Reporter::report(const Summary& summary) const {
+  if (options_.outputs.empty() && !options_.json)
+    print(format_summary(summary, options_.settings, *detector_));
+  if (options_.timings) std::cerr << format_timings(summary);
+}
+
+}  // namespace braggart::cli

@@ -1,0 +1,89 @@
+#include "shared_outputs.hpp"
+
+#include "files.hpp"
+#include "terminal.hpp"
+
+namespace braggart::cli {
+
+template <class Function>
+void SharedOutputs::to_outputs(const Function& function) {
+  for (const std::unique_ptr<Sink>& output : outputs_) {
+    try {
+      if (!failed_.contains(output.get())) function(*output);
+    } catch (const std::exception& error) {
+      complain(error.what());
+      failed_.insert(output.get());
+      interrupt();
+    }
+  }
+}
+
+SharedOutputs::SharedOutputs(Sinks outputs) : outputs_(std::move(outputs)) {}
+
+Needs SharedOutputs::needs() const { return needs_of(pointers_to(outputs_)); }
+
+bool SharedOutputs::wants_data(const FrameRecord& record) const {
+  return std::ranges::any_of(outputs_,
+                             [&](const auto& output) { return output->wants_data(record); });
+}
+
+void SharedOutputs::on_start(const RunStart& start) {
+  before_ = so_far_;
+  if (std::exchange(is_started_, true)) return;
+  RunStart lasting = start;
+  lasting.warn = [this](const std::string& message) { on_warning(message); };
+  to_outputs([&](Sink& output) { output.on_start(lasting); });
+}
+
+void SharedOutputs::on_frame(const FrameRecord& record) {
+  FrameRecord numbered = record;
+  numbered.frame += before_.frames;
+  numbered.sweep += before_.sweeps;
+  so_far_.frames = numbered.frame + 1;
+  if (record.error.empty()) {
+    so_far_.sweeps = numbered.sweep + 1;
+    const bool is_still = record.header.oscillation.width == 0;
+    so_far_.experiments =
+        before_.experiments + 1 + static_cast<int>(is_still ? record.frame : record.sweep);
+  }
+  to_outputs([&](Sink& output) { output.on_frame(numbered); });
+}
+
+void SharedOutputs::on_spots(const std::shared_ptr<const SpotList>& list) {
+  const auto numbered = std::make_shared<SpotList>(*list);
+  numbered->sweep += before_.sweeps;
+  numbered->first_frame += before_.frames;
+  numbered->experiment =
+      std::make_shared<Experiment>(Experiment{.id = list->experiment->id + before_.experiments});
+  to_outputs([&](Sink& output) { output.on_spots(numbered); });
+}
+
+void SharedOutputs::on_warning(const std::string& message) {
+  constexpr std::size_t most_kept = 1000;
+  if (warnings_.size() == most_kept) warnings_.clear();
+  if (warnings_.insert(message).second)
+    to_outputs([&](Sink& output) { output.on_warning(message); });
+}
+
+void SharedOutputs::on_summary(const Summary& summary) {
+  total_.frames += summary.frames;
+  total_.failed_frames += summary.failed_frames;
+  total_.pixels += summary.pixels;
+  total_.spots += summary.spots;
+  total_.device = summary.device;
+  total_.threads = summary.threads;
+  total_.seconds += summary.seconds;
+  total_.times += summary.times;
+}
+
+bool SharedOutputs::close() {
+  if (so_far_.sweeps > 0) {
+    to_outputs([&](Sink& output) {
+      output.on_summary(total_);
+      output.finish();
+    });
+  }
+  return failed_.empty();
+}
+
+}  // namespace braggart::cli

@@ -1,0 +1,26 @@
+/// Files that are still being written.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "braggart/source.hpp"
+
+namespace braggart {
+
+struct FollowOptions {
+  double timeout = 30;                ///< Seconds to wait for a frame, or for the rest of one.
+  std::optional<std::size_t> frames;  ///< How many to wait for, where the files do not say.
+  const std::atomic<bool>* stop = nullptr;  ///< Ends the wait for the rest of a frame.
+};
+
+/// A live source of the frames of one file, folder or template, which need not exist yet. It ends
+/// after the last frame that is expected, or else at the timeout. Its size() counts both the frames
+/// that have come and those that are known to be due.
+std::unique_ptr<Source> follow_source(const std::string& input, const SourceOptions& options = {},
+                                      const FollowOptions& follow = {});
+
+}  // namespace braggart

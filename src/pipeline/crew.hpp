@@ -1,0 +1,32 @@
+/// The workers of a run, whose engines can serve one source after another.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "pipeline/worker.hpp"
+
+namespace braggart {
+
+class Crew {
+ public:
+  /// For runs of about this many frames. Starts the devices.
+  Crew(Settings settings, const Execution& execution, std::size_t frames, Rank on_node = {});
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+
+  /// The next processed frame in order; nothing after the last, or a stop.
+  using Next = std::function<std::optional<ProcessedFrame>()>;
+
+  /// Has the workers process the job's frames while `consume` takes them on this thread. The
+  /// summary has only the device, the threads and the times.
+  Summary run(Job& job, const std::function<void(const Next&)>& consume);
+
+ private:
+  Settings settings_;
+  const std::atomic<bool>* stop_;
+  Devices devices_;
+  std::vector<Workplace> workplaces_;
+};
+
+}  // namespace braggart

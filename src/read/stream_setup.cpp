@@ -1,0 +1,175 @@
+#include "read/stream_setup.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "braggart/settings.hpp"
+#include "core/detector.hpp"
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "read/detector_json.hpp"
+#include "read/stack.hpp"
+
+namespace braggart::dectris {
+namespace {
+
+using Json = nlohmann::json;
+constexpr double mm_per_m = 1000;
+
+/// A beamline leaves at zero what it does not set.
+std::optional<double> positive_at(const Json& configuration, const std::string& key,
+                                  double scale = 1) {
+  const double value = scale * number_at(configuration, key).value_or(0);
+  return value > 0 ? std::optional(value) : std::nullopt;
+}
+
+Geometry geometry_of(const Json& configuration) {
+  Geometry geometry{.wavelength = positive_at(configuration, "wavelength"),
+                    .distance = positive_at(configuration, "detector_distance")};
+  // It should be in metres, but some beamlines set millimetres.
+  if (geometry.distance && *geometry.distance < 10) *geometry.distance *= mm_per_m;
+  const Vec2 beam{.x = number_at(configuration, "beam_center_x").value_or(0),
+                  .y = number_at(configuration, "beam_center_y").value_or(0)};
+  if (beam != Vec2()) geometry.beam = beam;
+  if (const std::optional<double> x = positive_at(configuration, "x_pixel_size", mm_per_m)) {
+    geometry.pixel_size = {.x = *x,
+                           .y = positive_at(configuration, "y_pixel_size", mm_per_m).value_or(*x)};
+  }
+  validate(Settings{.geometry = geometry});
+  return geometry;
+}
+
+Oscillation oscillation_of(const Json& configuration) {
+  for (const std::string axis : {"omega", "phi", "chi", "kappa"}) {
+    if (const double width = number_at(configuration, axis + "_increment").value_or(0); width != 0)
+      return {.start = number_at(configuration, axis + "_start").value_or(0), .width = width};
+  }
+  return {.start = number_at(configuration, "omega_start").value_or(0)};
+}
+
+template <class Function>
+void attempt(std::string_view subject, Setup& setup, const Function& step) try {
+  step();
+} catch (const Error& error) {
+  setup.warnings.push_back(
+      fmt::format("the {} of the start message is ignored: {}", subject, error.what()));
+}
+
+}  // namespace
+
+Json parse_object(Bytes text) {
+  constexpr std::size_t longest = std::size_t{4} << 20;
+  if (text.size() > longest) fail("its JSON is past the limit of {} MiB", longest >> 20);
+  const std::string_view letters(reinterpret_cast<const char*>(text.data()), text.size());
+  Json object = Json::parse(letters, nullptr, false);
+  if (!object.is_object()) fail("'{}' is not a JSON object", excerpt(letters));
+  return object;
+}
+
+std::optional<double> number_at(const Json& object, const std::string& key) {
+  const auto field = object.find(key);
+  if (field == object.end() || !field->is_number()) return std::nullopt;
+  const auto value = field->get<double>();
+  return std::abs(value) <= 0x1p53 ? std::optional(value) : std::nullopt;
+}
+
+std::string text_at(const Json& object, const std::string& key) {
+  const auto field = object.find(key);
+  return field != object.end() && field->is_string() ? field->get<std::string>() : "";
+}
+
+Setup read_setup(const Json& configuration) {
+  const auto count = [&](const std::string& key, double most) {
+    return std::min(positive_at(configuration, key).value_or(0), most);
+  };
+  Setup setup{
+      .shape = {.width = static_cast<int>(count("x_pixels_in_detector", INT_MAX)),
+                .height = static_cast<int>(count("y_pixels_in_detector", INT_MAX))},
+      .frames = static_cast<std::size_t>(count("nimages", max_stack_frames) *
+                                         std::max(count("ntrigger", max_stack_frames), 1.0)),
+      .oscillation = oscillation_of(configuration),
+      .name = excerpt(text_at(configuration, "description")),
+      .sensor = {.kind = sensor_kind_named(text_at(configuration, "sensor_material")),
+                 .thickness = mm_per_m * count("sensor_thickness", 1)},
+      .saturation = count("countrate_correction_count_cutoff", 0x1p40)};
+  attempt("geometry", setup, [&] { setup.geometry = geometry_of(configuration); });
+  if (const std::string own = text_at(configuration, replay_key); !own.empty()) {
+    attempt("detector", setup, [&] {
+      const Json replay = parse_object(std::as_bytes(std::span(own)));
+      setup.first_image = whole_number(number_at(replay, "first_image"), "first_image");
+      setup.replayed = detector_from_json(replay);
+    });
+  }
+  return setup;
+}
+
+Json write_setup(const FrameHeader& header, std::int64_t first_image, std::size_t frames) {
+  const Detector& detector = *header.detector;
+  const Geometry& geometry = detector.geometry;
+  Json replay = detector_to_json(detector);
+  replay["first_image"] = first_image;
+  const Vec2 pixel = geometry.pixel_size.value_or(Vec2());
+  return {
+      {"description", excerpt(detector.name)},
+      {"x_pixels_in_detector", detector.shape.width},
+      {"y_pixels_in_detector", detector.shape.height},
+      {"nimages", frames},
+      {"ntrigger", 1},
+      {"omega_start", header.oscillation.start},
+      {"omega_increment", header.oscillation.width},
+      {"wavelength", geometry.wavelength.value_or(0)},
+      {"detector_distance", geometry.distance.value_or(0) / mm_per_m},
+      {"beam_center_x", geometry.beam.value_or(Vec2()).x},
+      {"beam_center_y", geometry.beam.value_or(Vec2()).y},
+      {"x_pixel_size", pixel.x / mm_per_m},
+      {"y_pixel_size", pixel.y / mm_per_m},
+      {"sensor_material", detector.sensor.kind == SensorKind::cadmium_telluride ? "CdTe" : "Si"},
+      {"sensor_thickness", detector.sensor.thickness / mm_per_m},
+      {"countrate_correction_count_cutoff", detector.trusted_range.high},
+      {replay_key, replay.dump()}};
+}
+
+void Setup::add_mask(const std::function<Array()>& read_mask) {
+  attempt("mask", *this, [&] { mask = read_mask().as_mask(); });
+}
+
+FrameHeader Setup::header(const std::string& format, const Array& image) const {
+  FrameHeader header{.format = format,
+                     .stored_codec = image.stored_codec(),
+                     .stored_type = image.element.other_name(),
+                     .oscillation = oscillation,
+                     .warnings = warnings};
+  Detector detector = detector_for(image.shape, image.element);
+  if (replayed && replayed->shape == image.shape) {
+    detector = *replayed;
+  } else {
+    if (saturation >= 1) {
+      detector.trusted_range.high =
+          std::min(detector.trusted_range.high, static_cast<std::int64_t>(saturation));
+    }
+    detector.sensor = sensor;
+    amend_geometry(detector, geometry);
+  }
+  detector.name = name;
+  if (mask && mask->shape == image.shape) {
+    detector.mask = mask;
+  } else if (mask) {
+    header.warnings.push_back(
+        fmt::format("the mask of the start message is ignored: it has {} x {} pixels, but the "
+                    "frames have {} x {}",
+                    mask->shape.width, mask->shape.height, image.shape.width, image.shape.height));
+  } else if (!replayed) {
+    header.warnings.emplace_back(
+        "the stream has no pixel mask, so only marker values are masked; set the detector's "
+        "header_detail to all, or add --mask");
+  }
+  header.detector = std::make_shared<Detector>(std::move(detector));
+  return header;
+}
+
+FrameHeader advanced(FrameHeader first, std::size_t frames) {
+  first.oscillation.start += static_cast<double>(frames) * first.oscillation.width;
+  return first;
+}
+
+}  // namespace braggart::dectris
