@@ -36,7 +36,7 @@ MpiJob& join_job() {
 
 /// Rank 0 mostly has the same to say, and then ends the job.
 bool is_ended_by_first_rank() {
-  for (int tenths = 0; tenths < 50 && !is_interrupted(); ++tenths)
+  for (int tenths = 0; tenths < 30 && !is_interrupted(); ++tenths)
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   return is_interrupted();
 }

@@ -183,9 +183,12 @@ class FollowedSource final : public Source {
     const std::int64_t first = stack->first_image().value_or(1);
     const std::size_t series = SIZE_MAX - stacks_++;
     std::size_t index = std::max<std::int64_t>(options_.first_image - first, 0);
-    if (const std::size_t planned = stack->planned().value_or(0); planned > 0 && !follow_.frames) {
-      const std::size_t end = std::min<std::size_t>(planned, options_.last_image - first + 1);
-      due_ = frames_.size() + end - std::min(index, end);
+    const std::size_t planned = stack->planned().value_or(stack->can_grow() ? 0 : stack->size());
+    if (!follow_.frames) {
+      const std::size_t end = std::min<std::size_t>(
+          planned, std::max<std::int64_t>(options_.last_image - first + 1, 0));
+      const std::size_t due = frames_.size() + end - std::min(index, end);
+      due_ = stack->planned() ? due : std::max(due, due_.load());
     }
     for (std::size_t overdue = 0; !is_complete_ && !is_stopped(); ++index) {
       if (index >= overdue && !awaits_frame(*file, index)) {

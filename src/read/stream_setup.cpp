@@ -62,7 +62,7 @@ Json parse_object(Bytes text) {
   if (text.size() > longest) fail("its JSON is past the limit of {} MiB", longest >> 20);
   const std::string_view letters(reinterpret_cast<const char*>(text.data()), text.size());
   Json object = Json::parse(letters, nullptr, false);
-  if (!object.is_object()) fail("'{}' is not a JSON object", excerpt(letters));
+  if (!object.is_object()) fail("it is not a JSON object");
   return object;
 }
 

@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from live import Detector, Running
 
+pytest_plugins = ["live"]
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -86,30 +86,3 @@ def device(request, braggart):
         required = os.environ.get("BRAGGART_REQUIRE_GPU") == "1"
         (pytest.fail if required else pytest.skip)("there is no GPU")
     return request.param
-
-
-@pytest.fixture
-def launch(braggart):
-    """Starts a command, and makes sure that it does not outlive the test."""
-    started = []
-
-    def start(command, **options):
-        started.append(Running([str(word) for word in command], braggart.folder, **options))
-        return started[-1]
-
-    yield start
-    for running in started:
-        running.process.kill()
-        running.process.wait()
-
-
-@pytest.fixture
-def detector():
-    sender = Detector()
-    yield sender
-    sender.stop()
-
-
-@pytest.fixture
-def listen(braggart, launch, detector):
-    return lambda *words: launch(braggart.command("find", detector.address, *words))

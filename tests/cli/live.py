@@ -6,6 +6,7 @@ import select
 import subprocess
 import time
 
+import pytest
 import zmq
 
 PATIENCE = 60
@@ -72,3 +73,30 @@ class Detector:
     def send(self, *messages):
         for parts in messages:
             self.socket.send_multipart(parts, copy=False)
+
+
+@pytest.fixture
+def launch(braggart):
+    """Starts a command, and makes sure that it does not outlive the test."""
+    started = []
+
+    def start(command, **options):
+        started.append(Running([str(word) for word in command], braggart.folder, **options))
+        return started[-1]
+
+    yield start
+    for running in started:
+        running.process.kill()
+        running.process.wait()
+
+
+@pytest.fixture
+def detector():
+    sender = Detector()
+    yield sender
+    sender.stop()
+
+
+@pytest.fixture
+def listen(braggart, launch, detector):
+    return lambda *words: launch(braggart.command("find", detector.address, *words))

@@ -54,7 +54,7 @@ def find_all(braggart, *words):
 
 
 def take_outputs(braggart):
-    paths = [braggart.folder / name for name in [*OUTPUTS, "p.csv", "hot.npy"]]
+    paths = [braggart.folder / name for name in [*OUTPUTS, "a.geom", "p.csv", "hot.npy"]]
     contents = [path.read_bytes() for path in paths]
     for path in paths:
         path.unlink()

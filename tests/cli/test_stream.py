@@ -74,9 +74,8 @@ def test_each_real_channel_gives_its_pixels(braggart, data, detector, listen, in
     detector.send(V2.start(1, 0, shape=frame["shape"]), [image], V2.end(1))
     run.end(3 if cbor2.loads(image)["image_id"] else 0)
     with h5py.File(braggart.folder / "a.cxi") as file:
-        _, chunk = file["entry_1/data_1/data"].id.read_direct_chunk((0, 0, 0))
-    assert len(chunk) == frame["compressed_bytes"]
-    assert chunk in image
+        pixels = file["entry_1/data_1/data"][0].astype(frame["dtype"])
+    assert hashlib.sha256(pixels.tobytes()).hexdigest() == frame["pixels_sha256"]
 
 
 @versions
