@@ -2,6 +2,8 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 PYTHON := $(abspath $(BUILD))/venv/bin/python
+# Ubuntu's is a snap, so there the report's tests use one that is on the PATH, or are skipped.
+CHROMIUM := $(shell grep -sqx ID=debian /etc/os-release && echo chromium)
 
 .PHONY: all configure demo test deb wheel bench lint clean
 
@@ -16,12 +18,13 @@ demo: all
 	rm -rf demo/frames
 	$(BUILD)/braggart simulate demo/frames
 	$(BUILD)/braggart find demo/frames
-	$(BUILD)/braggart find demo/frames -o demo/spots.csv -o demo/frames.jsonl
-	@echo "The spots are in demo/spots.csv, and a record of each frame is in demo/frames.jsonl."
+	$(BUILD)/braggart find demo/frames -o demo/spots.csv -o demo/frames.jsonl -o demo/report.html
+	@echo "The spots are in demo/spots.csv. Open demo/report.html in a browser to see them."
 
 test: WITH_PYTHON ?= ON
 test: configure
-	scripts/install-packages python3-dev python3-venv python3-pandas python3-matplotlib libopenmpi-dev
+	scripts/install-packages python3-dev python3-venv python3-pandas python3-matplotlib \
+	  python3-pil libopenmpi-dev openmpi-bin $(CHROMIUM)
 	scripts/make-venv $(BUILD) 'nanobind>=3.1,<4'
 	cmake $(BUILD) -DBRAGGART_PYTHON=$(WITH_PYTHON) -DPython_EXECUTABLE=$(PYTHON)
 	cmake --build $(BUILD) --parallel $(JOBS)

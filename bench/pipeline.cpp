@@ -84,14 +84,17 @@ double rate_of(Stills& stills, const Settings& settings, const Execution& execut
 }
 
 std::string goal_for(const std::string& frame, Algorithm algorithm) {
-  static const std::map<std::string, std::array<std::string_view, 3>> goals{
-      {"E16", {"12000", "498", "306"}},
-      {"T16", {"7000", "375", "262"}},
-      {"H16", {"85%", "203", "103"}}};
-  if (algorithm == Algorithm::adaptive && frame == "T16") return "6000";
-  if (!goals.contains(frame) || uses_rings(algorithm)) return "";
-  return fmt::format("{}; FFS {}", goals.at(frame)[0],
-                     goals.at(frame)[algorithm == Algorithm::dispersion ? 1 : 2]);
+  static const std::map<std::pair<std::string, Algorithm>, std::string> goals{
+      {{"E16", Algorithm::dispersion}, "20000; FFS 498"},
+      {{"E16", Algorithm::dispersion_extended}, "12000; FFS 306"},
+      {{"T16", Algorithm::dispersion}, "90%; FFS 375"},
+      {{"T16", Algorithm::dispersion_extended}, "7000; FFS 262"},
+      {{"T16", Algorithm::adaptive}, "6000"},
+      {{"H16", Algorithm::dispersion}, "90%; FFS 203"},
+      {{"H16", Algorithm::dispersion_extended}, "90%; FFS 103"},
+      {{"H16", Algorithm::adaptive}, "90%"}};
+  const auto goal = goals.find({frame, algorithm});
+  return goal == goals.end() ? "" : goal->second;
 }
 
 }  // namespace

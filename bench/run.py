@@ -137,6 +137,23 @@ class Bench:
         )
         self.memory("GPU, P6 sweep", sweep, "cuda")
 
+    def report_cost(self, stills: str, device: str, rounds: int) -> None:
+        """Whole runs, with and without the report in turn."""
+        frames = 10000
+
+        def seconds(*output: str) -> float:
+            usage = self.find(stills, frames, "--device", device, "-o", "spots.csv", *output)
+            check(self.rows_written(), frames * P6_SPOTS)
+            return usage.seconds
+
+        pairs = [(seconds(), seconds("-o", "report.html")) for _ in range(rounds)]
+        plain, both = (statistics.median(times) for times in zip(*pairs, strict=True))
+        report(
+            f"{device}, 10,000 P6 stills with a report",
+            f"{both:.2f} s against {plain:.2f}: {both / plain - 1:+.1%}",
+            "under 10%",
+        )
+
     def memory(self, name: str, template: str, device: str) -> None:
         short, long = (
             self.find(template, frames, "--device", device, "-o", "spots.csv").peak_megabytes
@@ -318,12 +335,14 @@ def main() -> None:
         "gpu-pipeline",
         "gpu-hdf5",
         "gpu-cbf",
+        "gpu-report",
         "gpu-hits",
         "gpu-stream",
         "cpu-stages",
         "cpu-hdf5",
         "cpu-cbf",
         "cpu-rings",
+        "cpu-report",
         "cpu-hits",
     ]
     parser = argparse.ArgumentParser(description=__doc__)
@@ -364,7 +383,7 @@ def main() -> None:
                 eiger.gpu("--no-profile")
             if "cpu-hdf5" in chosen:
                 eiger.cpu()
-        if any(part.endswith(("cbf", "rings")) for part in chosen):
+        if any(part.endswith(("cbf", "rings", "report")) for part in chosen):
             stills = bench.write("P6", "still", DISTINCT_STILLS, 12000)
             if "gpu-cbf" in chosen:
                 bench.gpu(stills)
@@ -372,6 +391,10 @@ def main() -> None:
                 bench.cpu(stills)
             if "cpu-rings" in chosen:
                 bench.cpu_rings(stills)
+            if "gpu-report" in chosen:
+                bench.report_cost(stills, "cuda", rounds=5)
+            if "cpu-report" in chosen:
+                bench.report_cost(stills, "cpu", rounds=1)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ target_compile_options(braggart_program PUBLIC $<$<CONFIG:Release>:-O1>)
 
 add_executable(braggart_cli cluster.cpp cluster_options.cpp find.cpp find_options.cpp
   find_outputs.cpp find_stream.cpp info.cpp launcher.cpp main.cpp replay.cpp report.cpp
-  shared_outputs.cpp simulate.cpp)
+  shared_outputs.cpp show.cpp simulate.cpp)
 set_target_properties(braggart_cli PROPERTIES OUTPUT_NAME braggart)
 target_link_libraries(braggart_cli PRIVATE braggart_program ${CMAKE_DL_LIBS})
 file(RELATIVE_PATH modules ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/braggart)

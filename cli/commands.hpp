@@ -14,6 +14,7 @@ struct Command {
 };
 
 Command add_find(CLI::App& program);
+Command add_show(CLI::App& program);
 Command add_cluster(CLI::App& program);
 Command add_info(CLI::App& program);
 Command add_simulate(CLI::App& program);

@@ -33,24 +33,14 @@ void check_live_options(const FindOptions& options, bool has_ranks) {
          "{series} in an output's name is for a stream");
 }
 
-/// Checks the options, and reads the files that they name.
 void prepare(FindOptions& options, bool has_ranks) {
-  validate(options.settings);
   check_live_options(options, has_ranks);
-  for (const OutputFile& file : output_files(options))
-    options.source.not_frames.push_back(file.name);
-  std::vector<std::string> inputs = options.inputs;
-  inputs.insert(inputs.end(), {options.mask, options.geometry});
-  check_outputs(options.source.not_frames, inputs);
-  options.source.not_frames.push_back(options.mask);
+  std::vector<std::string> outputs;
+  for (const OutputFile& file : output_files(options)) outputs.push_back(file.name);
+  complete(options, std::move(outputs));
   options.writer.growing_jsonl = !has_ranks;
   options.execution.time_gpu_stages = options.timings;
   options.execution.stop = catch_interrupts();
-  if (!options.mask.empty())
-    options.settings.mask = std::make_shared<Mask>(read_mask(options.mask));
-  if (!options.geometry.empty())
-    options.settings.calibration =
-        std::make_shared<Calibration>(read_calibration(options.geometry));
 }
 
 std::unique_ptr<Source> open_frames(const FindOptions& options) {
@@ -67,6 +57,8 @@ Status find_in_files(const FindOptions& options, Ranks* ranks) {
   }
   const Sinks outputs = open_outputs(options);
   const std::unique_ptr<Source> source = open_frames(options);
+  if (options.writer.grid && !source->is_live())
+    check_frame_count(*options.writer.grid, source->size());
   Console console(source->size(), !options.follow && (!options.json || isatty(STDOUT_FILENO) == 0));
   Reporter reporter(options);
   std::vector<Sink*> sinks = pointers_to(outputs);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "files.hpp"
 #include "option_group.hpp"
 
 namespace braggart::cli {
@@ -16,16 +17,31 @@ Radius parse_kernel(const std::vector<std::string>& words) {
           .y = radius(words.front())};
 }
 
+Grid parse_grid(const std::string& text) {
+  const std::string usage = "--grid is like 20x15, or 20x15x10 for two scans";
+  std::string spaced = CLI::detail::find_and_replace(text, "×", " ");
+  std::ranges::replace_if(spaced, [](char c) { return c == 'x' || c == 'X' || c == ','; }, ' ');
+  std::istringstream words(spaced);
+  std::vector<int> sides;
+  for (std::string word; words >> word;) sides.push_back(to_value<int>(word, usage, 1));
+  if (sides.size() != 2 && sides.size() != 3)
+    throw SettingError(fmt::format("{}, and '{}' does not fit that", usage, text));
+  return {.nx = sides[0], .ny = sides[1], .nz = sides.size() == 3 ? sides[2] : 0};
+}
+
 void add_input_and_output(Group group, FindOptions& options) {
   group
       .value("-o,--output", "FILE", options.outputs,
-             ".csv, .jsonl, .h5, .refl, .cxi or SPOT.XDS; repeatable")
+             ".csv, .jsonl, .h5, .refl, .cxi, .html or SPOT.XDS; repeatable")
       ->allow_extra_args(false);
   group.flag("--no-shoeboxes", options.writer.shoeboxes, "Leave the pixels out of a .refl file",
              false);
   group.flag("--hits-only", options.writer.hits_only, "Leave other frames out of a .cxi file");
   group.value("--write-hot-mask", "FILE.npy", options.hot_mask,
               "The pixels that are strong on most frames");
+  group.value("--profile", "FILE.csv", options.profile, "The run's mean azimuthal profile");
+  group.flag("--no-profile", options.settings.rings.profile,
+             "No profile or ice score in other outputs", false);
   group.flag("--json", options.json, "Per-frame records on standard output");
   group.flag("--timings", options.timings, "The time in each stage, on standard error");
   add_reading(group, options.source);
@@ -56,16 +72,12 @@ void add_thresholds(Group group, Settings& settings) {
              "Saturated pixels are strong, and flag their spot");
 }
 
-void add_rings(Group group, FindOptions& options) {
-  Settings& settings = options.settings;
+void add_rings(Group group, Settings& settings) {
   group.value("--false-pixels", "N", settings.false_pixels,
               "That noise may give a frame, for adaptive (100)");
   group.value("--ring-width", "Q", settings.rings.width, "In 1/Angstrom (0.01)");
   group.value("--polarization", "F", settings.rings.polarization,
               "pyFAI's factor (the file's, else 0.99)");
-  group.value("--profile", "FILE.csv", options.profile, "The run's mean azimuthal profile");
-  group.flag("--no-profile", settings.rings.profile, "No profile or ice score in .h5 and JSON",
-             false);
 }
 
 void add_peakfinder8(Group group, Peakfinder8& settings) {
@@ -144,6 +156,28 @@ void add_geometry(Group group, FindOptions& options) {
                      [&](double size) { geometry.pixel_size = Vec2{.x = size, .y = size}; });
 }
 
+void add_grid(Group group, FindOptions& options) {
+  std::optional<Grid>& grid = options.writer.grid;
+  // CLI11 calls back in the order of these lines, so the size comes first.
+  auto* size = group.call<std::string>(
+      "--grid", "NXxNY[xNZ]", "One scan; or two at 90 degrees, over x and y, then x and z",
+      [&](const std::string& text) { validate(grid.emplace(parse_grid(text))); });
+  const auto add_flag = [&](const std::string& name, bool Grid::* member, const std::string& help) {
+    group
+        .flag(name, help,
+              [&grid, member] {
+                if (grid) (*grid).*member = true;
+              })
+        ->needs(size);
+  };
+  add_flag("--snake", &Grid::snake, "Every other line was taken backwards");
+  add_flag("--vertical", &Grid::vertical, "The lines are columns");
+  add_flag("--multi-sample", &Grid::multi_sample, "Judge each sample by its own best cell");
+  group
+      .value("--centring", "FILE.json", options.centring, "The crystals' centres, sizes and ranks")
+      ->needs(size);
+}
+
 void add_live(Group group, FindOptions& options) {
   group.flag("--follow", options.follow, "Wait for files that are still being written");
   group.value("--timeout", "SECONDS", options.timeout,
@@ -166,7 +200,7 @@ std::vector<std::string> join_lists(std::span<char* const> words) {
     if (in_list && numbers_in(word)) {
       joined.back() += (joined.back().find('=') == std::string::npos ? '=' : ',') + word;
     } else {
-      in_list = word.starts_with("--mask-");
+      in_list = word.starts_with("--mask-") || word == "--grid";
       joined.push_back(word);
     }
   }
@@ -186,6 +220,10 @@ void add_reading(Group group, SourceOptions& source) {
       "--images", "A:B", "Only these image numbers, both included", [&](const std::string& text) {
         read_range(text, source.first_image, source.last_image, "--images is like 1:100");
       });
+  add_decoding(std::move(group), source);
+}
+
+void add_decoding(Group group, SourceOptions& source) {
   group.flag("--verify", source.verify, "Check each CBF's Content-MD5");
   group.value("--channel", "NAME", source.channel,
               "Of a detector with several; a name or a number (1)");
@@ -193,20 +231,39 @@ void add_reading(Group group, SourceOptions& source) {
               "Divides float frames before they are rounded (1)");
 }
 
-void add_options(CLI::App& parser, FindOptions& options) {
-  add_inputs(parser, options.inputs, "; or a stream (tcp://host:port)");
-  add_input_and_output({parser, "Input and output"}, options);
+void add_settings(CLI::App& parser, FindOptions& options) {
   add_thresholds({parser, "Thresholds"}, options.settings);
-  add_rings({parser, "Rings"}, options);
+  add_rings({parser, "Rings"}, options.settings);
   add_peakfinder8({parser, "peakfinder8"}, options.settings.peakfinder8);
   add_spots({parser, "Spots"}, options.settings);
   add_masks({parser, "Masks"}, options);
   add_geometry({parser, "Geometry, in place of the file's"}, options);
+}
+
+void add_options(CLI::App& parser, FindOptions& options) {
+  add_inputs(parser, options.inputs, "; or a stream (tcp://host:port)");
+  add_input_and_output({parser, "Input and output"}, options);
+  add_settings(parser, options);
+  add_grid({parser, "Grid scans"}, options);
   add_live({parser, "Live"}, options);
   add_execution({parser, "Running"}, options.execution,
                 "Frames that a GPU takes at once (by their size)");
   Group(parser, "Running")
       .flag("--no-mpi", options.use_mpi, "Under mpirun or srun, run alone all the same", false);
+}
+
+void complete(FindOptions& options, std::vector<std::string> outputs) {
+  validate(options.settings);
+  std::vector<std::string> inputs = options.inputs;
+  inputs.insert(inputs.end(), {options.mask, options.geometry});
+  check_outputs(outputs, inputs);
+  options.source.not_frames = std::move(outputs);
+  options.source.not_frames.push_back(options.mask);
+  if (!options.mask.empty())
+    options.settings.mask = std::make_shared<Mask>(read_mask(options.mask));
+  if (!options.geometry.empty())
+    options.settings.calibration =
+        std::make_shared<Calibration>(read_calibration(options.geometry));
 }
 
 }  // namespace braggart::cli

@@ -28,6 +28,12 @@ std::vector<OutputFile> output_files(const FindOptions& options) {
     files.push_back({.name = options.profile, .open = open_profile_writer});
   if (!options.hot_mask.empty())
     files.push_back({.name = options.hot_mask, .open = open_hot_mask_writer});
+  // Last, as a scan that is cut short fails it, and must not take the others with it.
+  if (const std::optional<Grid>& grid = options.writer.grid; grid && !options.centring.empty()) {
+    files.push_back({.name = options.centring, .open = [grid = *grid](const std::string& name) {
+                       return open_centring_writer(name, grid);
+                     }});
+  }
   return files;
 }
 
@@ -41,10 +47,22 @@ Sinks open_outputs(const FindOptions& options) {
   return sinks;
 }
 
+Reporter::Reporter(const FindOptions& options) : options_(options) {
+  if (options.writer.grid) scan_.emplace(*options.writer.grid);
+}
+
+void Reporter::on_frame(const FrameRecord& record) {
+  if (!detector_) detector_ = record.header.detector;
+  if (scan_) scan_->add(record);
+}
+
 void Reporter::report(const Summary& summary) const {
   if (options_.outputs.empty() && !options_.json)
     print(format_summary(summary, options_.settings, *detector_));
   if (options_.timings) std::cerr << format_timings(summary);
+  if (!scan_) return;
+  const std::vector<Crystal> crystals = scan_->crystals();
+  if (!options_.json) print(format_crystals(scan_->grid(), crystals));
 }
 
 }  // namespace braggart::cli

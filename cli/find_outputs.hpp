@@ -26,20 +26,21 @@ std::vector<OutputFile> output_files(const FindOptions& options);
 /// All but the files that each series has to itself.
 Sinks open_outputs(const FindOptions& options);
 
-/// Prints a run's summary and timings, if they are wanted.
+/// Prints a run's summary, timings and crystals, if they are wanted.
 class Reporter final : public Sink {
  public:
-  explicit Reporter(const FindOptions& options) : options_(options) {}
+  explicit Reporter(const FindOptions& options);
 
-  void on_frame(const FrameRecord& record) override {
-    if (!detector_) detector_ = record.header.detector;
-  }
+  [[nodiscard]] Needs needs() const override { return {.kept_spots = scan_.has_value()}; }
+  void on_frame(const FrameRecord& record) override;
 
+  /// Throws if the frames did not fill the grid.
   void report(const Summary& summary) const;
 
  private:
   const FindOptions& options_;
   std::shared_ptr<const Detector> detector_;
+  std::optional<GridScan> scan_;
 };
 
 }  // namespace braggart::cli

@@ -109,7 +109,7 @@ class Listener {
       Tally tally;
       const bool has_run = run(*series, tally);
       is_whole = give_account(series->id(), series->finish(), tally) && has_run && is_whole;
-      has_any = has_any || (has_run && tally.done > 0);
+      has_any = has_any || tally.done > 0;
     }
     const Strays strays = receiver.strays();
     if (strays.images + strays.unreadable > 0)

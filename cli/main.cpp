@@ -12,13 +12,14 @@ Status run(std::span<char* const> arguments) {
       "braggart");
   program.set_version_flag("--version", "braggart " + std::string(version()));
   program.require_subcommand(0, 1);
-  const auto commands = {add_find(program), add_cluster(program), add_info(program),
-                         add_simulate(program), add_replay(program)};
+  const auto commands = {add_find(program), add_show(program),     add_cluster(program),
+                         add_info(program), add_simulate(program), add_replay(program)};
   if (!parse(program, join_lists(arguments))) return Status::done;
   for (const Command& command : commands) {
     if (command.parser->parsed()) return command.run();
   }
-  throw SettingError("name a subcommand: find, cluster, info, simulate or replay; see --help");
+  throw SettingError(
+      "name a subcommand: find, show, cluster, info, simulate or replay; see --help");
 }
 
 }  // namespace

@@ -69,7 +69,12 @@ class Group {
 
   /// A flag that gives `target` this value.
   void flag(const std::string& name, bool& target, const std::string& help, bool value = true) {
-    parser_.add_flag_callback(name, [&target, value] { target = value; }, help)->group(heading_);
+    flag(name, help, [&target, value] { target = value; });
+  }
+
+  CLI::Option* flag(const std::string& name, const std::string& help,
+                    std::function<void()> function) {
+    return parser_.add_flag_callback(name, std::move(function), help)->group(heading_);
   }
 
   /// One of `names`, in any letter case. They are in the order of the enumeration, default first.

@@ -89,4 +89,21 @@ std::string format_timings(const Summary& summary) {
   return text;
 }
 
+std::string format_crystals(const Grid& grid, std::span<const Crystal> crystals) {
+  if (crystals.empty()) return "crystals   no crystal found\n";
+  constexpr std::size_t most_listed = 10;
+  const bool is_3d = grid.nz > 0;
+  std::string text =
+      fmt::format("crystals   {}, in cells{}\n", crystals.size(),
+                  crystals.size() > most_listed ? "; --centring lists them all" : "");
+  for (int rank = 1; const auto& [centre, begin, end, peak, cells, total] :
+                     crystals.first(std::min(crystals.size(), most_listed))) {
+    text += fmt::format(
+        "  rank {:<3} centre {:.2f} {:.2f}{}, size {} x {}{}, {} filled, total {:.0f}\n", rank++,
+        centre.x, centre.y, is_3d ? fmt::format(" {:.2f}", centre.z) : "", end.x - begin.x,
+        end.y - begin.y, is_3d ? fmt::format(" x {}", end.z - begin.z) : "", cells, total);
+  }
+  return text;
+}
+
 }  // namespace braggart::cli

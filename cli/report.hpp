@@ -13,4 +13,6 @@ std::string format_summary(const Summary& summary, const Settings& settings,
 
 std::string format_timings(const Summary& summary);
 
+std::string format_crystals(const Grid& grid, std::span<const Crystal> crystals);
+
 }  // namespace braggart::cli

@@ -40,6 +40,7 @@ need_module(HDF5 libhdf5-dev hdf5-serial>=1.10.5 hdf5>=1.10.5)
 need_module(TIFF libtiff-dev libtiff-4>=4.5)
 need_module(ZSTD libzstd-dev libzstd)
 need_module(DEFLATE libdeflate-dev libdeflate)
+need_module(PNG libpng-dev libpng>=1.6.21)
 need_module(CBOR libcbor-dev libcbor)
 need_module(ZMQ libzmq3-dev libzmq)
 

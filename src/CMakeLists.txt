@@ -63,11 +63,16 @@ target_include_directories(braggart_read SYSTEM PRIVATE ${GEMMI_INCLUDE_DIR})
 set_source_files_properties(read/cif_parser.cpp PROPERTIES COMPILE_OPTIONS -std=c++17)
 
 add_part(write
-  SOURCES cbf.cpp crystfel_geometry.cpp cxi.cpp cxi_frames.cpp frame_columns.cpp frame_json.cpp
-          hdf5_output.cpp hit_labels.cpp hit_tables.cpp hot_mask.cpp ordered_jobs.cpp output_file.cpp profile_csv.cpp refl.cpp
+  SOURCES cbf.cpp centring.cpp crystfel_geometry.cpp cxi.cpp cxi_frames.cpp frame_columns.cpp
+          frame_json.cpp frame_picture.cpp frame_png.cpp hdf5_output.cpp hit_labels.cpp hit_tables.cpp
+          hot_mask.cpp ordered_jobs.cpp output_file.cpp picture.cpp profile_csv.cpp refl.cpp
           refl_columns.cpp results_h5.cpp settings_json.cpp spot_csv.cpp spot_xds.cpp writers.cpp
-  USES braggart_core braggart_cpu braggart_hdf5 nlohmann_json::nlohmann_json PkgConfig::DEFLATE
-       Threads::Threads)
+          report/advice.cpp report/charts.cpp report/exhibits.cpp report/report.cpp report/trends.cpp
+          report/views.cpp
+  USES braggart_core braggart_analysis braggart_cpu braggart_hdf5 nlohmann_json::nlohmann_json
+       PkgConfig::DEFLATE PkgConfig::PNG Threads::Threads)
+include(write/report/page.cmake)
+embed_page(braggart_write)
 target_include_directories(braggart_write SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
 target_compile_definitions(braggart_write PRIVATE BRAGGART_VERSION="${PROJECT_VERSION}" MSGPACK_NO_BOOST)
 
@@ -78,7 +83,8 @@ add_part(stream
 target_include_directories(braggart_stream SYSTEM PRIVATE ${CPPZMQ_INCLUDE_DIR})
 
 add_part(analysis
-  SOURCES advice.cpp filter.cpp joiner.cpp links.cpp metrics.cpp resolution.cpp spots.cpp
+  SOURCES advice.cpp crystals.cpp filter.cpp grid.cpp hot_pixels.cpp joiner.cpp links.cpp
+          mean_profile.cpp metrics.cpp resolution.cpp spots.cpp
   USES braggart_core)
 
 add_part(simulate
@@ -91,7 +97,7 @@ add_part(pipeline
   USES braggart_core braggart_cpu braggart_cuda braggart_analysis braggart_read Threads::Threads)
 target_compile_definitions(braggart_pipeline PRIVATE BRAGGART_VERSION="${PROJECT_VERSION}")
 
-set(parts pipeline stream simulate analysis write read hdf5 cuda cpu core)
+set(parts pipeline stream simulate write analysis read hdf5 cuda cpu core)
 list(TRANSFORM parts PREPEND braggart_)
 
 # The public API alone, for the program, the Python module and projects that build this one.

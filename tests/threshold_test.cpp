@@ -133,6 +133,30 @@ TEST_P(Threshold, RandomFramesWithOtherParameters) {
   EXPECT_GT(strong, 10'000);
 }
 
+/// Kernels pass over rows without sums, until they meet a pixel that could make a window rough.
+TEST_P(Threshold, NearlyEmptyFrames) {
+  Random random(77);
+  std::int64_t strong = 0;
+  for (int round = 0; round < 60; ++round) {
+    SCOPED_TRACE(round);
+    const Shape shape{.width = random.pick({100, 250, 484}), .height = random.between(60, 200)};
+    Scene scene(random.poisson(shape, random.pick({0.001, 0.02})), random.pick(every_pixel_type));
+    const auto [low, high] = limits_of(scene.type);
+    for (int count = random.between(1, 5); count > 0; --count) {
+      scene.pixels(random.between(0, shape.width - 1), random.between(0, shape.height - 1)) =
+          random.pick<std::int64_t>({2, 3, 4, 50, -3, high, high - 2, 1 << 24});
+    }
+    clamp_to(scene.type, scene.pixels);
+    scene.detector.trusted_range = {.low = random.pick<std::int64_t>({0, 0, 1, low}),
+                                    .high = random.pick<std::int64_t>({1, 40, high - 2, high - 2})};
+    scene.settings.keep_saturated = random.chance(0.5);
+    if (random.chance(0.3)) add_mask(scene, random);
+    if (random.chance(0.3)) vary_parameters(scene.settings.dispersion, random);
+    strong += check(scene);
+  }
+  EXPECT_GT(strong, 50);
+}
+
 TEST_P(Threshold, LargestKernels) {
   Random random(3);
   for (const Radius kernel : {Radius{max_kernel_radius, 1},

@@ -5,6 +5,7 @@
 #include "braggart/find.hpp"
 #include "braggart/finder.hpp"
 #include "braggart/follow.hpp"
+#include "braggart/grid.hpp"
 #include "braggart/hit_files.hpp"
 #include "braggart/hits.hpp"
 #include "braggart/pipeline.hpp"

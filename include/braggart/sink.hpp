@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "braggart/frame.hpp"
+#include "braggart/grid.hpp"
 #include "braggart/metrics.hpp"
 #include "braggart/settings.hpp"
 #include "braggart/source.hpp"
@@ -52,8 +53,8 @@ struct FrameRecord {
   std::optional<double> ice_score;  ///< About 1 without ice.
   std::shared_ptr<const Profile> profile;
   std::vector<Spot> kept_spots;
-  std::vector<Rect> strong_runs;  ///< The strong pixels before any filter, in the frame.
-  std::shared_ptr<const OwnedFrame> data;
+  std::vector<Rect> strong_runs;           ///< The strong pixels before any filter, in the frame.
+  std::shared_ptr<const OwnedFrame> data;  ///< It comes with `kept_spots`.
 };
 
 /// Finished spots of one sweep that have passed the filters. A still is a sweep of one frame.
@@ -122,6 +123,7 @@ struct Needs {
   bool strong_runs = false;
   bool metrics = false;
   Need profile = Need::never;  ///< With the ice score. If `always`, a frame without rings fails.
+  bool samples = false;  ///< In a run, a profile and `strong_runs` of at least every 32nd frame.
 };
 
 struct RunStart {
@@ -168,10 +170,11 @@ struct WriterOptions {
   bool shoeboxes = true;      ///< In a `.refl` file, of which they are three quarters.
   bool hits_only = false;     ///< In a `.cxi` file.
   bool growing_jsonl = true;  ///< Line by line; else it appears when whole, as other files do.
+  std::optional<Grid> grid;   ///< For the heat map of a `.html` file.
 };
 
-/// A writer chosen by the end of the file's name: `.csv`, `.jsonl`, `.h5`, `.refl`, `.cxi` or
-/// `.xds`.
+/// A writer chosen by the end of the file's name: `.csv`, `.jsonl`, `.h5`, `.refl`, `.cxi`,
+/// `.xds` or `.html`.
 std::unique_ptr<Sink> open_writer(const std::filesystem::path& path,
                                   const WriterOptions& options = {});
 
@@ -180,6 +183,12 @@ std::unique_ptr<Sink> open_profile_writer(const std::filesystem::path& path);
 
 /// A `.npy` mask of the pixels that are strong on most frames.
 std::unique_ptr<Sink> open_hot_mask_writer(const std::filesystem::path& path);
+
+/// The crystals of a grid scan, as JSON.
+std::unique_ptr<Sink> open_centring_writer(const std::filesystem::path& path, const Grid& grid);
+
+/// The first frame of a run with its spots, as PNG.
+std::unique_ptr<Sink> open_picture_writer(const std::filesystem::path& path);
 
 /// A frame's record as one line of JSON, without the line break.
 std::string to_json(const FrameRecord& record);

@@ -28,7 +28,9 @@ _PACKAGES = {
     "libhdf5": "libhdf5-dev",
     "libhwy": "libhwy-dev",
     "libmd": "libmd-dev",
+    "libpng16": "libpng-dev",
     "libtiff": "libtiff-dev",
+    "libzmq": "libzmq3-dev",
     "libzstd": "libzstd-dev",
 }
 

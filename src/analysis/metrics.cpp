@@ -5,6 +5,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "core/ice.hpp"
+
 namespace braggart {
 namespace {
 
@@ -59,7 +61,7 @@ std::optional<double> ice_score(std::span<const RingSums> rings, double ring_wid
   if (ring_width == 0) return std::nullopt;
   // The largest ratio would be fooled by a Bragg peak, so this is the median.
   std::vector<double> ratios;
-  for (const double d : {3.895, 3.669, 3.441, 2.671, 2.249, 2.071, 1.917}) {
+  for (const double d : strong_ice_rings) {
     const double q = 2 * std::numbers::pi / d;
     const std::optional<double> band = mean_count(rings, ring_width, q, 0, 0.015);
     const std::optional<double> shoulders = mean_count(rings, ring_width, q, 0.025, 0.055);

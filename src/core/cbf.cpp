@@ -1,10 +1,11 @@
 #include "core/cbf.hpp"
 
 #include <md5.h>
-#include <resolv.h>
 
 #include <array>
 #include <cstdint>
+
+#include "core/text.hpp"
 
 namespace braggart::cbf {
 
@@ -14,9 +15,7 @@ std::string content_md5(std::span<const std::byte> data) {
   MD5Update(&context, reinterpret_cast<const std::uint8_t*>(data.data()), data.size());
   std::array<std::uint8_t, MD5_DIGEST_LENGTH> digest{};
   MD5Final(digest.data(), &context);
-  std::array<char, 2 * digest.size()> text{};
-  b64_ntop(digest.data(), digest.size(), text.data(), text.size());
-  return text.data();
+  return base64(std::as_bytes(std::span(digest)));
 }
 
 }  // namespace braggart::cbf

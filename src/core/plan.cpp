@@ -6,9 +6,7 @@
 #include "core/static_mask.hpp"
 
 namespace braggart {
-namespace {
 
-/// Of the pixels as an engine gets them, which is with the pedestal taken off.
 PixelRange pixel_range(const Detector& detector) {
   // Anything beyond 32 bits means the same, and keeping to this leaves room for arithmetic.
   constexpr std::int64_t bottom = -(std::int64_t{1} << 31);
@@ -26,8 +24,6 @@ PixelRange pixel_range(const Detector& detector) {
           .high = bounded(detector.trusted_range.high, bottom - 1, ceiling),
           .ceiling = ceiling};
 }
-
-}  // namespace
 
 Planner::Planner(Settings settings, std::shared_ptr<RingMaps> maps)
     : settings_(std::move(settings)),

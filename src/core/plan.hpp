@@ -48,6 +48,9 @@ struct Plan {
   bool operator==(const Plan&) const = default;
 };
 
+/// Of the pixels as an engine gets them, which is with the pedestal taken off.
+PixelRange pixel_range(const Detector& detector);
+
 /// Makes the plans of one run. The static mask is built anew only when it would differ.
 class Planner {
  public:

@@ -1,5 +1,7 @@
 #include "core/text.hpp"
 
+#include <resolv.h>
+
 #include <algorithm>
 
 namespace braggart {
@@ -33,6 +35,13 @@ std::string excerpt(std::string_view text) {
   std::string result(trim(text).substr(0, longest));
   std::ranges::replace_if(result, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
   return result;
+}
+
+std::string base64(std::span<const std::byte> bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4, '\0');
+  b64_ntop(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), text.data(),
+           text.size() + 1);
+  return text;
 }
 
 }  // namespace braggart

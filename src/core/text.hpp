@@ -1,9 +1,10 @@
-/// Taking header text apart.
+/// Taking text apart, and putting bytes into it.
 #pragma once
 
 #include <charconv>
 #include <cmath>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,8 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 
 /// Text from a file, made short and safe enough to quote in a message.
 std::string excerpt(std::string_view text);
+
+std::string base64(std::span<const std::byte> bytes);
 
 /// The whole of `text` as a finite number.
 template <class Number>

@@ -8,11 +8,14 @@
 // The loop is unrolled seven times to keep the rows in registers, so its body must stay small
 // enough for the instruction cache. It is built for the default 7 x 7 window; with another, every
 // valid pixel is a candidate.
+//
+// A window whose values are all from 0 to `Screen::rough` has y <= rough * x, and so is smooth. On
+// finely sliced data that holds for most strips, which are then passed over with no sums at all.
 
 #include <array>
 
+#include "cuda/pixel_groups.cuh"
 #include "cuda/screen.hpp"
-#include "cuda/stride.cuh"
 #include "cuda/warp.cuh"
 
 namespace braggart::gpu {
@@ -20,93 +23,16 @@ namespace {
 
 constexpr int radius = 3;
 constexpr int window = 2 * radius + 1;
-constexpr int lane_pixels = 8;  // a byte of a bitmap
 constexpr int strip_width = (warp_size - 2) * lane_pixels;
 constexpr int strip_height = 10 * window - 2 * radius;
-
-constexpr int rows_prefetched = 3;
 
 using Floats = std::array<float, lane_pixels>;
 
 struct Test {
   Screen screen;
   std::uint32_t always;  ///< Bits that pass whatever the sums.
+  int quiet;             ///< No window of values from 0 to this is rough.
   bool bright;           ///< Also rule out pixels that are not bright.
-};
-
-/// Whether 0 <= index < count.
-__device__ bool is_below(int index, int count) {
-  return static_cast<unsigned>(index) < static_cast<unsigned>(count);
-}
-
-/// A lane's column of a bitmap.
-template <class Element>
-__device__ auto bytes_of(BasicBitmapView<Element> bitmap, int x) {
-  using Byte = std::conditional_t<std::is_const_v<Element>, const std::uint8_t, std::uint8_t>;
-  return Stride(reinterpret_cast<Byte*>(bitmap.data) + x / lane_pixels,
-                bitmap.pitch * sizeof(Word));
-}
-
-/// A lane's pixels of one row as they lie in memory, and their bits of the static mask.
-template <class Pixel>
-struct Group {
-  static constexpr int per_word = 4 / sizeof(Pixel);
-  static constexpr int pixel_bits = 8 * sizeof(Pixel);
-
-  std::array<std::uint32_t, lane_pixels / per_word> words;
-  std::uint32_t usable;
-
-  __device__ Widened<Pixel> operator[](int i) const {
-    return static_cast<Pixel>(words[i / per_word] >> (i % per_word * pixel_bits));
-  }
-
-  [[nodiscard]] __device__ std::uint32_t those_in(Interval<Widened<Pixel>> values) const {
-    std::uint32_t bits = 0;
-#pragma unroll
-    for (int i = 0; i < lane_pixels; ++i) bits |= values.holds((*this)[i]) ? 1U << i : 0;
-    return bits & usable;
-  }
-
-  [[nodiscard]] __device__ Widened<Pixel> largest() const {
-    Widened<Pixel> result = (*this)[0];
-#pragma unroll
-    for (int i = 1; i < lane_pixels; ++i) result = max(result, (*this)[i]);
-    return result;
-  }
-};
-
-/// Reads a lane's groups in pieces of type `Piece`. Those outside the panel are all masked.
-template <class Pixel, class Piece>
-class GroupReader {
- public:
-  __device__ GroupReader(ImageView<const Pixel> image, BitmapView usable, int x)
-      : pixels_(image.data + x, image.pitch),
-        usable_(bytes_of(usable, x)),
-        height_(x >= 0 && x < image.shape.width ? image.shape.height : 0) {}
-
-  __device__ void read(int y, Group<Pixel>& group) const {
-    group.usable = 0;
-    if (!is_below(y, height_)) return;
-    group.usable = __ldg(usable_[y]);
-    load(pixels_[y], group.words);
-    // Registers hold only two rows ahead, which is too few to cover the latency of memory.
-    if (is_below(y + rows_prefetched, height_))
-      asm("prefetch.global.L2 [%0];" ::"l"(pixels_[y + rows_prefetched]));
-  }
-
- private:
-  template <std::size_t count>
-  __device__ void load(const Pixel* pixels, std::array<std::uint32_t, count>& words) const {
-    std::array<Piece, sizeof(words) / sizeof(Piece)> pieces;
-#pragma unroll
-    for (std::size_t i = 0; i < pieces.size(); ++i)
-      pieces[i] = __ldg(reinterpret_cast<const Piece*>(pixels) + i);
-    memcpy(&words, &pieces, sizeof(words));
-  }
-
-  Stride<const Pixel> pixels_;
-  Stride<const std::uint8_t> usable_;
-  int height_;
 };
 
 struct AddDown {
@@ -195,12 +121,6 @@ class Columns {
   Floats y_{};
 };
 
-/// Whether a pixel that is not summed may still be valid or saturated.
-template <class Pixel>
-__device__ bool may_have_more(const Group<Pixel>& group, const PixelClasses<Pixel>& classes) {
-  return classes.any_above_summed && group.largest() >= classes.summed.high;
-}
-
 /// The whole warp calls this.
 __device__ void add_up(PixelTally own, PixelTally& total) {
   own = {.valid = warp_sum(own.valid), .saturated = warp_sum(own.saturated)};
@@ -209,10 +129,50 @@ __device__ void add_up(PixelTally own, PixelTally& total) {
   if (own.saturated != 0) atomicAdd(&total.saturated, own.saturated);
 }
 
-/// The valid pixels of a group in the low byte, and the saturated ones in the next.
-template <class Pixel>
-__device__ __noinline__ std::uint32_t classify(Group<Pixel> group, PixelClasses<Pixel> classes) {
-  return group.those_in(classes.valid) | group.those_in(classes.saturated) << lane_pixels;
+/// A lane's part of a strip, and of its bitmaps.
+struct Strip {
+  int top;
+  int rows;
+  bool lends;                  ///< It only helps its neighbour, and has no bits of its own.
+  Stride<std::uint8_t> valid;  ///< From the panel's first row.
+  Stride<std::uint8_t> candidates;
+  PixelTally tally;
+
+  [[nodiscard]] __device__ bool owns(int row) const { return is_below(row, lends ? 0 : rows); }
+
+  /// `valid_rows` has a byte a row, with the newest, which is `row`, lowest. That completes the
+  /// windows of an earlier row.
+  __device__ void complete(int row, std::uint32_t valid_rows, std::uint32_t passed) {
+    if (!owns(row - radius)) return;
+    const std::uint32_t bits = valid_rows >> (radius * lane_pixels);
+    *valid[top + row - radius] = bits;
+    *candidates[top + row - radius] = bits & passed;
+    tally.valid += __popc(bits);
+  }
+};
+
+/// Completes rows for as long as all their windows are quiet, and returns how many.
+template <class Pixel, class Piece>
+__device__ int pass_quiet_rows(const GroupReader<Pixel, Piece>& reader,
+                               const PixelClasses<Pixel>& classes, int largest, Strip& strip) {
+  constexpr int at_once = sizeof(Pixel) < 4 ? window : 5;
+  const Interval<Widened<Pixel>> quiet{.low = max(classes.summed.low, Widened<Pixel>{0}),
+                                       .high = min(classes.summed.high, Widened<Pixel>(largest))};
+  std::uint32_t valid_rows = 0;
+  for (int first = -radius; first < strip.rows + radius; first += at_once) {
+    std::array<Group<Pixel>, at_once> groups{};
+#pragma unroll
+    for (int i = 0; i < at_once; ++i) reader.read(strip.top + first + i, groups[i], at_once);
+#pragma unroll
+    for (int i = 0; i < at_once; ++i) {
+      const std::uint32_t valid = groups[i].those_in(quiet);
+      const bool is_loud = valid != groups[i].usable && classify(groups[i], classes) != valid;
+      if (__any_sync(all_lanes, is_loud) != 0) return max(first + i - radius, 0);
+      valid_rows = valid_rows << lane_pixels | valid;
+      strip.complete(first + i, valid_rows, 0);
+    }
+  }
+  return strip.rows;
 }
 
 template <class Pixel, class Piece>
@@ -223,34 +183,36 @@ __global__ void __launch_bounds__(block_size, sizeof(Pixel) < 4 ? 4 : 3)
   const PanelSlot panel = batch.panels[blockIdx.y];
   const Shape shape = panel.area.shape();
   const int strips_across = ceil_div(shape.width, +strip_width);
-  const int strip = uniform(warp_index());
-  const int x = strip % strips_across * strip_width + (lane_index() - 1) * lane_pixels;
-  const int top = strip / strips_across * strip_height;
+  const int index = uniform(warp_index());
+  const int x = index % strips_across * strip_width + (lane_index() - 1) * lane_pixels;
+  const int top = index / strips_across * strip_height;
   if (top >= shape.height) return;
-  const int rows = min(strip_height, shape.height - top);
-  const bool lends = lane_index() == 0 || lane_index() == warp_size - 1 || x >= shape.width;
-  const int own_rows = lends ? 0 : rows;
-  const auto strip_bytes = [&](Word* stack) {
-    return bytes_of(batch.bits(stack, frame, panel).part(top, {}), x);
-  };
-  const Stride valid_bytes = strip_bytes(output.valid);
-  const Stride candidate_bytes = strip_bytes(output.candidates);
-
+  const auto column_of = [&](Word* stack) { return bytes_of(batch.bits(stack, frame, panel), x); };
+  Strip strip{.top = top,
+              .rows = min(strip_height, shape.height - top),
+              .lends = lane_index() == 0 || lane_index() == warp_size - 1 || x >= shape.width,
+              .valid = column_of(output.valid),
+              .candidates = column_of(output.candidates)};
   const GroupReader<Pixel, Piece> reader(batch.pixels<Pixel>(frame, panel),
                                          batch.bits(usable, 0, panel), x);
+  if (test.quiet >= 0) {
+    const int done = uniform(pass_quiet_rows(reader, classes, test.quiet, strip));
+    strip.top += done;
+    strip.rows -= done;
+  }
+
   std::array<Group<Pixel>, 2> ahead{};
-  reader.read(top - radius, ahead[0]);
-  reader.read(top - radius + 1, ahead[1]);
+  reader.read(strip.top - radius, ahead[0]);
+  reader.read(strip.top - radius + 1, ahead[1]);
   Columns<Pixel> columns;
-  std::uint32_t valid_rows = 0;  // a byte a row, the newest lowest
-  PixelTally tally;
+  std::uint32_t valid_rows = 0;
   const auto note_saturated = [&](int row, std::uint32_t bits) {
-    if (!is_below(row, own_rows)) return;
-    tally.saturated += __popc(bits);
-    if (output.saturated != nullptr) *strip_bytes(output.saturated)[row] = bits;
+    if (!strip.owns(row)) return;
+    strip.tally.saturated += __popc(bits);
+    if (output.saturated != nullptr) *column_of(output.saturated)[strip.top + row] = bits;
   };
 
-  for (int first = -radius; first < rows + radius; first += window) {
+  for (int first = -radius; strip.rows > 0 && first < strip.rows + radius; first += window) {
 #pragma unroll
     for (int slot = 0; slot < window; ++slot) {
       const int row = first + slot;
@@ -264,21 +226,16 @@ __global__ void __launch_bounds__(block_size, sizeof(Pixel) < 4 ? 4 : 3)
         valid = found & 0xFF;
         note_saturated(row, found >> lane_pixels);
       }
-      reader.read(top + row + 2, group);
+      reader.read(strip.top + row + 2, group);
       valid_rows = valid_rows << lane_pixels | valid;
 
       const std::uint32_t passed =
           columns.screen(test, (slot + window - radius) % window) | test.always;
-      if (is_below(row - radius, own_rows)) {
-        valid = valid_rows >> (radius * lane_pixels);
-        *valid_bytes[row - radius] = valid;
-        *candidate_bytes[row - radius] = valid & passed;
-        tally.valid += __popc(valid);
-      }
+      strip.complete(row, valid_rows, passed);
     }
     ahead = {ahead[1], ahead[0]};  // seven is odd
   }
-  add_up(tally, output.tallies[frame]);
+  add_up(strip.tally, output.tallies[frame]);
 }
 
 /// The kernel with the widest pieces that every group starts on.
@@ -299,9 +256,13 @@ auto kernel_for(const ImageStack& images, const Layout& layout) {
 
 void screen_async(const Batch& batch, const Word* usable, const Plan& plan,
                   const ScreenOutput& output, cudaStream_t stream) {
-  const Test test{.screen = Screen(plan.rule),
-                  .always = plan.rule.kernel == Radius{radius, radius} ? 0 : ~0U,
-                  .bright = plan.algorithm == Algorithm::dispersion};
+  const Screen screen(plan.rule);
+  const bool is_usual = plan.rule.kernel == Radius{radius, radius};
+  const Test test{
+      .screen = screen,
+      .always = is_usual ? 0 : ~0U,
+      .quiet = is_usual ? static_cast<int>(std::floor(std::min(screen.rough, 1e6F))) : -1,
+      .bright = plan.algorithm == Algorithm::dispersion};
   const int strips = ceil_div(batch.largest_panel.width, strip_width) *
                      ceil_div(batch.largest_panel.height, strip_height);
   const dim3 grid(blocks_for_warps(strips), batch.panel_count, batch.images.frames);

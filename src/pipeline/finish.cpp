@@ -54,4 +54,13 @@ void finish_frame(ProcessedFrame& frame, const FrameResult& result, const Plan& 
   }
 }
 
+std::vector<Spot> kept_spots_of(const ProcessedFrame& frame, const Settings& settings) {
+  const Filter filter(settings, *frame.record.header.detector);
+  SpotCounts counts;
+  std::vector<Spot> kept;
+  std::ranges::copy_if(frame.spots, std::back_inserter(kept),
+                       [&](const Spot& spot) { return filter.keeps(spot, counts); });
+  return kept;
+}
+
 }  // namespace braggart

@@ -10,4 +10,7 @@ namespace braggart {
 void finish_frame(ProcessedFrame& frame, const FrameResult& result, const Plan& plan,
                   const Settings& settings, const Needs& needs, double ring_width);
 
+/// Of a finished frame by itself.
+std::vector<Spot> kept_spots_of(const ProcessedFrame& frame, const Settings& settings);
+
 }  // namespace braggart

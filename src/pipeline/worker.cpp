@@ -23,6 +23,7 @@ class Worker {
         policy_(place.policy),
         planner_(place.planner),
         buffers_(place.buffers),
+        batch_needs_(policy_.frames),
         runs_(policy_.frames) {}
 
   /// Empty when the queue has no more frames.
@@ -59,12 +60,13 @@ class Worker {
     try {
       frame = read(processed, buffers_[slot]);
       const std::optional<double> wavelength = frame.header.detector->geometry.wavelength;
+      const Needs& needs = batch_needs_[slot] = needs_at(index);
       const bool has_rings =
-          wavelength && (uses_rings(settings_.algorithm) || needs_.profile != Need::never);
-      plan = planner_.plan(frame.header.detector, needs_.profile,
+          wavelength && (uses_rings(settings_.algorithm) || needs.profile != Need::never);
+      plan = planner_.plan(frame.header.detector, needs.profile,
                            has_rings ? std::optional(wavelength_.near(*wavelength)) : std::nullopt);
-      plan.keep_values = needs_.strong_pixels;
-      plan.keep_runs = plan.keep_values || needs_.strong_runs || is_joinable(frame.header);
+      plan.keep_values = needs.strong_pixels;
+      plan.keep_runs = plan.keep_values || needs.strong_runs || is_joinable(frame.header);
       processed.unsuited = false;
       take_off_pedestal(frame, buffers_[slot]);
     } catch (const DeviceError&) {
@@ -83,6 +85,17 @@ class Worker {
     group_.push_back(frame.data);
     group_slots_.push_back(slot);
     return frame.data.bytes.size();
+  }
+
+  /// A short run is sampled whole, and a long one so thinly that it is hardly slowed.
+  [[nodiscard]] Needs needs_at(std::size_t index) const {
+    Needs needs = needs_;
+    if (needs.samples &&
+        index % std::clamp<std::size_t>(std::max(source_.size(), index) / 300, 1, 32) == 0) {
+      needs.strong_runs = true;
+      needs.profile = std::max(needs.profile, Need::if_possible);
+    }
+    return needs;
   }
 
   /// With the detector as the settings change it.
@@ -131,7 +144,8 @@ class Worker {
     ProcessedFrame& frame = batch_[slot];
     FrameRecord& record = frame.record;
     frame.joinable = is_joinable(record.header);
-    finish_frame(frame, result, plan_, settings_, needs_, ring_width(*record.header.detector));
+    finish_frame(frame, result, plan_, settings_, batch_needs_[slot],
+                 ring_width(*record.header.detector));
     if (!record.error.empty()) return;
     if (frame.joinable) runs_[slot] = std::move(result.runs);
     if (block_ > 0 && (record.frame + 1) % block_ <= 1) frame.edge_runs = runs_[slot];
@@ -150,6 +164,7 @@ class Worker {
   std::vector<FrameBuffer>& buffers_;
   StageTimes times_;
   std::vector<ProcessedFrame> batch_;
+  std::vector<Needs> batch_needs_;
   std::vector<std::vector<Run>> runs_;  ///< Of the batch's frames that may be joined.
 
   // The frames of the batch that wait for the engine, which takes only like frames together.
@@ -168,7 +183,8 @@ Needs needs_of(std::span<Sink* const> sinks) {
            .kept_spots = all.kept_spots || own.kept_spots,
            .strong_runs = all.strong_runs || own.strong_runs,
            .metrics = all.metrics || own.metrics,
-           .profile = std::max(all.profile, own.profile)};
+           .profile = std::max(all.profile, own.profile),
+           .samples = all.samples || own.samples};
   }
   return all;
 }

@@ -13,8 +13,10 @@ std::unique_ptr<Sink> open_writer(const std::filesystem::path& path, const Write
   if (name.ends_with(".refl")) return open_refl(path, options.shoeboxes);
   if (name.ends_with(".cxi")) return open_cxi(path, options.hits_only);
   if (name.ends_with(".xds")) return open_spot_xds(path);
-  fail<SettingError>("{}: an output's name must end in .csv, .jsonl, .h5, .refl, .cxi or .xds",
-                     path.string());
+  if (name.ends_with(".html") || name.ends_with(".htm")) return open_report(path, options.grid);
+  fail<SettingError>(
+      "{}: an output's name must end in .csv, .jsonl, .h5, .refl, .cxi, .xds or .html",
+      path.string());
 }
 
 }  // namespace braggart

@@ -11,5 +11,7 @@ std::unique_ptr<Sink> open_results_h5(const std::filesystem::path& path);
 std::unique_ptr<Sink> open_refl(const std::filesystem::path& path, bool shoeboxes);
 std::unique_ptr<Sink> open_cxi(const std::filesystem::path& path, bool hits_only);
 std::unique_ptr<Sink> open_spot_xds(const std::filesystem::path& path);
+std::unique_ptr<Sink> open_report(const std::filesystem::path& path,
+                                  const std::optional<Grid>& grid);
 
 }  // namespace braggart

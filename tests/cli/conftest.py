@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["live"]
+pytest_plugins = ["live", "browser"]
 ROOT = Path(__file__).resolve().parents[2]
 
 

@@ -176,8 +176,9 @@ def test_every_option_has_a_keyword(program):
     options = {name.replace("-", "_") for name in re.findall(r"^  --([\w-]+)", text, re.M)}
     for_output = {"no_shoeboxes", "hits_only", "write_hot_mask", "json", "timings"}
     live = {"follow", "timeout", "series", "drop_when_late", "publish", "no_mpi"}
+    grid = {"grid", "snake", "vertical", "multi_sample", "centring"}
     keywords = set(braggart._options.RunOptions.__annotations__)
-    assert options - for_output - live - {"2d", "no_profile"} == keywords - {"join_frames"}
+    assert options - for_output - live - grid - {"2d", "no_profile"} == keywords - {"join_frames"}
     braggart._core.check_options(dict.fromkeys(braggart.Options.__annotations__))
 
 

@@ -1,0 +1,13 @@
+/// The crystals of a grid scan as JSON.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "braggart/grid.hpp"
+
+namespace braggart {
+
+/// The grid and its crystals. Vectors have two entries for one scan, and three for two.
+nlohmann::ordered_json centring_json(const Grid& grid, std::span<const Crystal> crystals);
+
+}  // namespace braggart

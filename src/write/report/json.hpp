@@ -1,0 +1,25 @@
+/// What the page is told, in few bytes.
+#pragma once
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+namespace braggart::report {
+
+using Json = nlohmann::ordered_json;
+
+/// To five digits.
+inline double rounded(double value) {
+  if (!std::isnormal(value)) return value;
+  const double scale = std::pow(10, std::max(0.0, 4 - std::floor(std::log10(std::abs(value)))));
+  return std::round(value * scale) / scale;
+}
+
+/// Of any length in a header, but not on the page.
+inline std::string shortened(std::string text) {
+  constexpr std::size_t longest = 1000;
+  if (text.size() > longest) text.replace(longest, std::string::npos, "...");
+  return text;
+}
+
+}  // namespace braggart::report

@@ -1,0 +1,224 @@
+// The page's sections, from the JSON that report.cpp writes.
+/* global html, section, note, table, number, percent, counted, trendChart, profileChart, Viewer, gridSection */
+
+const row = (kind, ...sections) => html("div", { class: `row ${kind}` }, ...sections);
+
+function figures(report) {
+  const figure = (name, value, detail) =>
+    html("section", {}, name, html("b", {}, value), note(detail));
+  return row(
+    "figures",
+    figure("Frames", number(report.frames), `in ${number(report.seconds, 2)} s`),
+    figure("Spots", number(report.spots), `median ${number(report.median_spots)} a frame`),
+    figure(
+      "Hit rate",
+      percent(report.hit_rate),
+      `${counted(report.hits, "frame")} with ${report.settings.min_spots} or more spots`,
+    ),
+    figure(
+      "Resolution",
+      report.resolution === null ? "–" : `${number(report.resolution, 2)} Å`,
+      "mean estimate",
+    ),
+    figure("Ice score", report.ice === null ? "–" : number(report.ice, 2), "about 1 without ice"),
+  );
+}
+
+function trends(report) {
+  const { spots, hits, resolution, ice } = report.trends;
+  // Single frames are hits or not, so the rate is over the last tenth of the run.
+  const span = Math.ceil(hits.length / 10);
+  const rates = hits.map((entry, i) => {
+    const recent = hits.slice(Math.max(i + 1 - span, 0), i + 1).filter(Boolean);
+    return (
+      entry &&
+      Array(3).fill((100 * recent.reduce((sum, [, mean]) => sum + mean, 0)) / recent.length)
+    );
+  });
+  return [
+    row(
+      "",
+      section("spots", "Spots a frame", trendChart(report, spots, { holds: [0, 1], finest: 1 })),
+      section(
+        "hits",
+        `Hit rate (%)${span > 1 ? ", over the last tenth of the run" : ""}`,
+        trendChart(report, rates, { holds: [0, 100] }),
+      ),
+    ),
+    row(
+      "",
+      section(
+        "resolution",
+        "Resolution (Å)",
+        trendChart(
+          report,
+          resolution,
+          { holds: [0] },
+          "An estimate needs the geometry, and over 10 spots on a frame.",
+        ),
+      ),
+      section(
+        "ice",
+        "Ice score",
+        trendChart(
+          report,
+          ice,
+          { holds: [0.95, 1.15] },
+          "The score needs a profile with some background near the rings of ice.",
+        ),
+      ),
+    ),
+  ];
+}
+
+function frameSection({ views, roles }) {
+  const viewer = new Viewer(["spots", "rings"]);
+  const caption = html("div");
+  const swatch = (name) => [
+    html("span", { class: "swatch", style: `background: var(--${name})` }),
+    name,
+  ];
+  const buttons = ["Best", "Typical", "Worst"].map((role) => html("button", {}, role));
+  buttons.forEach((button, role) => {
+    button.onclick = () => {
+      const view = views[roles[role]];
+      for (const other of buttons) other.setAttribute("aria-pressed", other === button);
+      viewer.show(view);
+      caption.replaceChildren(
+        html(
+          "p",
+          {},
+          `Frame ${view.frame}: ${counted(view.count, "spot")}`,
+          view.count > view.spots.length
+            ? `, of which the ${number(view.spots.length)} strongest are drawn`
+            : "",
+        ),
+        note(`${view.file}, image ${view.image}`),
+        note(
+          `White is ${number(view.greys[0])} and black ${number(view.greys[1])}`,
+          view.bin > 1 ? `, of the highest in each ${view.bin} × ${view.bin} pixels.` : ".",
+          swatch("masked"),
+          swatch("saturated"),
+        ),
+      );
+    };
+  });
+  viewer.controls.prepend(...buttons);
+  buttons[0].click();
+  return section(
+    "frames",
+    "Frames",
+    viewer.node,
+    caption,
+    note("Click the picture, and then scroll to zoom or drag to move."),
+  );
+}
+
+function powderSection({ powder }) {
+  const viewer = new Viewer(["rings"]);
+  viewer.show(powder);
+  return section(
+    "powder",
+    "Virtual powder pattern",
+    viewer.node,
+    html("p", {}, `${counted(powder.count, "spot")} of all frames`),
+    note(`Black is ${number(powder.greys[1])} or more in ${powder.bin} × ${powder.bin} pixels.`),
+  );
+}
+
+const profileSection = ({ profile, profiles, frames }) =>
+  section(
+    "profile",
+    "Mean azimuthal profile",
+    profile.points.length === 0
+      ? note("There is none without the geometry, or with --no-profile.")
+      : [
+          profileChart(profile),
+          note(
+            `Corrected counts a pixel, from ${number(profiles)} of ${counted(frames, "frame")}.`,
+            profile.has_q ? " Dashed lines mark the strong rings of ice, in Å." : "",
+          ),
+        ],
+  );
+
+const timingSection = ({ times, frames, device, threads }) =>
+  section(
+    "timings",
+    "Timings",
+    table(
+      ["Stage", "Seconds", "µs a frame"],
+      Object.entries(times)
+        .filter(([, seconds]) => seconds > 0)
+        .map(([stage, seconds]) => [
+          stage,
+          number(seconds, 3),
+          number((1e6 * seconds) / frames, 1),
+        ]),
+    ),
+    note(
+      `On ${device}, summed over ${counted(threads, "thread")}.`,
+      times.decode > 0 ? "" : " A GPU's stages are timed only with --timings.",
+    ),
+  );
+
+const settingsSection = ({ settings }) =>
+  section(
+    "settings",
+    "Settings",
+    html(
+      "div",
+      { class: "settings" },
+      Object.entries(settings)
+        .filter(([, value]) => typeof value === "string")
+        .map(([name, value]) => html("div", {}, html("span", {}, name), html("span", {}, value))),
+    ),
+  );
+
+function page(report) {
+  const { advice, warnings, grid } = report;
+  return html(
+    "main",
+    {},
+    html(
+      "header",
+      {},
+      html("h1", {}, report.file.split("/").pop()),
+      html(
+        "p",
+        {},
+        [report.file, report.detector, report.format, `braggart ${report.version}`]
+          .filter(Boolean)
+          .join(" · "),
+      ),
+    ),
+    figures(report),
+    advice.length === 0
+      ? null
+      : section(
+          "advice",
+          "Advice",
+          advice.map(([topic, text]) => html("p", {}, html("b", {}, `${topic}: `), text)),
+        ),
+    grid && gridSection(grid),
+    row("", frameSection(report), powderSection(report)),
+    trends(report),
+    profileSection(report),
+    warnings.length === 0
+      ? null
+      : section(
+          "warnings",
+          "Warnings",
+          html(
+            "ul",
+            {},
+            warnings.map((warning) => html("li", {}, warning)),
+          ),
+        ),
+    timingSection(report),
+    settingsSection(report),
+  );
+}
+
+const report = JSON.parse(document.getElementById("report").textContent);
+document.title = `${report.file}: braggart report`;
+document.querySelector("main").replaceWith(page(report));

@@ -1,0 +1,107 @@
+import json
+
+import numpy as np
+import pytest
+from cbf_files import cbf
+from grid_files import frame_with, in_scan_order, spots_of, write_frames
+
+ORDERS = [(), ("--snake",), ("--vertical",), ("--snake", "--vertical")]
+
+
+def centring(braggart, counts, *words):
+    result = braggart("find", *words, *write_frames(braggart, counts), "--centring", "c.json")
+    return json.loads((braggart.folder / "c.json").read_text()), result.stdout
+
+
+def centres(answer):
+    return np.array([crystal["centre"] for crystal in answer["crystals"]])
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_two_crystals_are_centred_in_every_order(braggart, order):
+    cells = spots_of(15, 10, (3.2, 2.6, 2), (10.4, 6.1, 3.1))
+    answer, printed = centring(braggart, in_scan_order(cells, *order), "--grid", "15x10", *order)
+    assert answer["spots"] == [cells.tolist()]
+    assert centres(answer) == pytest.approx(np.array([(10.4, 6.1), (3.2, 2.6)]), abs=0.5)
+    for crystal in answer["crystals"]:
+        x, y = crystal["centre"]
+        assert (
+            f"rank {crystal['rank']}   centre {x:.2f} {y:.2f}, size {crystal['size'][0]} x "
+            in printed
+        )
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_two_scans_give_centres_in_three_dimensions(braggart, order):
+    above = spots_of(15, 9, (3.2, 2.6, 2), (10.4, 5.1, 3.1))
+    beside = spots_of(15, 11, (3.2, 8.3, 2), (10.4, 3.7, 3.1))
+    counts = in_scan_order(above, *order) + in_scan_order(beside, *order)
+    answer, _ = centring(braggart, counts, *order, "--grid", "15x9x11")
+    assert answer["spots"] == [above.tolist(), beside.tolist()]
+    assert centres(answer) == pytest.approx(np.array([(10.4, 5.1, 3.7), (3.2, 2.6, 8.3)]), abs=0.5)
+
+
+def test_one_scan_ranks_by_size_among_cells_of_half_the_best(braggart):
+    cells = [[40, 0, 20, 0], [0, 0, 19, 21], [0, 0, 22, 0]]
+    answer, _ = centring(braggart, np.ravel(cells), "--grid", "4x3")
+    assert answer["crystals"][0] == {
+        "rank": 1,
+        "centre": [8.5 / 3, 1.5],
+        "size": [2, 3],
+        "box": [[2, 0], [4, 3]],
+        "peak": [2, 2],
+        "cells": 3,
+        "total": 63,
+    }
+    assert answer["crystals"][1]["centre"] == [0.5, 0.5]
+
+
+def test_each_sample_of_a_pin_is_judged_by_itself(braggart):
+    counts = [40, 10, 2, 6, 3] * 2
+    assert centres(centring(braggart, counts, "--grid", "5x1x1")[0]).tolist() == [[0.5, 0.5, 0.5]]
+    answer, _ = centring(braggart, counts, "--grid", "5x1x1", "--multi-sample")
+    assert centres(answer)[:, 0].tolist() == [0.5, (36 * 3.5 + 9 * 4.5) / 45]
+
+
+def test_spots_by_the_beam_do_not_count(braggart):
+    frames = write_frames(braggart, [1, 0])[0]
+    far = ("--wavelength", 1, "--distance", 900, "--beam", 0, 0, "--pixel-size", 0.2)
+    assert "no crystal found" in braggart("find", frames, *far, "--grid", "2x1").stdout
+    assert "centre 0.50 0.50" in braggart("find", frames, "--grid", "2x1").stdout
+
+
+def test_a_blank_scan_has_no_crystal(braggart):
+    answer, printed = centring(braggart, [0] * 6, "--grid", "3x2")
+    assert (answer["status"], answer["crystals"]) == ("no crystal found", [])
+    assert "no crystal found" in printed
+
+
+@pytest.mark.parametrize("size", [["3X2"], ["3,2"], ["3×2"], ["3 x 2"], [3, 2]])  # noqa: RUF001
+def test_a_size_as_users_type_it(braggart, size):
+    assert centring(braggart, [0] * 6, "--grid", *size)[0]["grid"] == [3, 2]
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ("--grid 4x2", 1, "--grid 4x2 takes 8 frames, but there are 6"),
+        ("--grid 3x1", 1, "two such scans are --grid 3x1x1"),
+        ("--grid 6", 2, "--grid is like 20x15"),
+        ("--grid 0x6", 2, "--grid is like 20x15"),
+        ("--grid 99999x99999", 2, "over 2^24 frames"),
+        ("--snake", 2, "requires --grid"),
+    ],
+)
+def test_a_grid_that_does_not_fit_is_refused(braggart, words, status, message):
+    frames = write_frames(braggart, [3] * 6)
+    outputs = ("--centring", "c.json", "-o", "r.html")
+    assert message in braggart("find", *frames, *words.split(), *outputs, status=status).stderr
+    assert braggart.files() == ["scan.h5"]
+
+
+def test_a_scan_that_is_cut_short_keeps_its_other_outputs(braggart):
+    for number in (1, 2, 3):
+        braggart.write(f"in/x_{number}.cbf", cbf(frame_with(2).astype(np.int32)))
+    words = "in/x_#.cbf --follow --timeout 0.3 --grid 2x2 --centring c.json -o s.csv -o r.html"
+    assert "takes 4 frames, but there are 3" in braggart("find", *words.split(), status=1).stderr
+    assert braggart.files() == ["in", "r.html", "s.csv"]

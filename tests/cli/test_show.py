@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from cbf_files import cbf, two_spots
+from PIL import Image
+
+MARKER, MASKED, SATURATED = (226, 40, 60), (190, 214, 240), (255, 176, 0)
+
+
+def show(braggart, *words):
+    printed = braggart("show", *words, "-o", "frame.png").stdout
+    return np.array(Image.open(braggart.folder / "frame.png").convert("RGB")), printed
+
+
+@pytest.mark.parametrize("width", [0, 0.1])
+def test_the_chosen_frame_is_drawn_with_its_spots_and_mask(braggart, width):
+    pixels = two_spots()
+    pixels[30, 50], pixels[2, 40] = -1, 200_000
+    for number, frame in enumerate([np.ones_like(pixels), pixels], 1):
+        braggart.write(f"in/x_{number}.cbf", cbf(frame, start=number * width, width=width))
+    picture, printed = show(braggart, "in", "--image", 2, "--mask-rectangle", 0, 60, 38, 40)
+    assert printed == "in/x_2.cbf, image 2: 2 spots\n"
+    assert picture.shape == (40, 60, 3)
+    assert (picture[8:11, 5:8] == 0).all()
+    assert (picture[38:] == MASKED).all()
+    places = [(30, 50), (2, 40), (35, 5), (4, 1), (27, 38)]
+    assert [tuple(picture[p]) for p in places] == [MASKED, SATURATED, (255,) * 3, MARKER, MARKER]
+    assert not (show(braggart, "in")[0] == MARKER).all(axis=2).any()
+    assert "1 spot\n" in show(braggart, "in", "--image", 2, "--min-spot-size", 5)[1]
+
+
+def test_a_real_frame_has_its_reference_spots(braggart, data):
+    picture, printed = show(braggart, data / "images/nxmx/thaumatin4m_master.h5")
+    assert picture.shape == (2162, 2068, 3)
+    assert printed.endswith(": 403 spots\n")
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ("x_1.cbf --image 5 -o f.png", 1, "image"),
+        ("x_1.cbf -o f.jpg", 2, "must end in .png"),
+        ("x_2.cbf -o f.png", 1, "x_2.cbf"),
+    ],
+)
+def test_no_picture_is_left_of_a_frame_that_cannot_be_drawn(braggart, words, status, message):
+    braggart.write("x_1.cbf", cbf(two_spots()))
+    braggart.write("x_2.cbf", cbf(two_spots())[:-900])
+    assert message in braggart("show", *words.split(), status=status).stderr
+    assert braggart.files() == ["x_1.cbf", "x_2.cbf"]
