@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "../cli/heap.hpp"
 #include "braggart/find.hpp"
 #include "core/fail.hpp"
 #include "core/stopwatch.hpp"
@@ -158,6 +159,7 @@ class Run {
 
 void time_streams(const std::string& program, const std::filesystem::path& images,
                   const Execution& execution, double seconds) {
+  cli::keep_freed_memory();  // for the receiver that discards
   Still eiger4m;
   FrameBuffer buffer;
   const Frame real =

@@ -7,6 +7,7 @@
 #include "braggart/error.hpp"
 #include "braggart/stream.hpp"
 #include "files.hpp"
+#include "heap.hpp"
 #include "shared_outputs.hpp"
 #include "terminal.hpp"
 
@@ -144,6 +145,9 @@ class Listener {
 
 }  // namespace
 
-Status find_in_stream(const FindOptions& options) { return Listener(options).listen(); }
+Status find_in_stream(const FindOptions& options) {
+  keep_freed_memory();
+  return Listener(options).listen();
+}
 
 }  // namespace braggart::cli

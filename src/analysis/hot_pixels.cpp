@@ -28,6 +28,19 @@ std::vector<std::size_t> HotPixels::list() const {
   return hot;
 }
 
+std::vector<std::size_t> HotPixels::lone() const {
+  std::vector<std::size_t> hot = list();
+  const std::size_t row = shape_.width;
+  const auto is_often = [&](std::size_t i) {
+    return i < counts_.size() && counts_[i] > frames_ / 4;
+  };
+  std::erase_if(hot, [&](std::size_t i) {
+    return counts_[i] < frames_ - frames_ / 20 || is_often(i - 1) || is_often(i + 1) ||
+           is_often(i - row) || is_often(i + row);
+  });
+  return hot;
+}
+
 std::string HotPixels::describe(std::span<const std::size_t> hot) const {
   constexpr std::size_t most_named = 10;
   std::vector<std::string> named;

@@ -22,7 +22,11 @@ class HotPixels {
   /// By their places in the frame, row by row.
   [[nodiscard]] std::vector<std::size_t> list() const;
 
-  /// A clause on those of list(), which names the first few.
+  /// Those that cannot be a Bragg spot even if the crystal stood still: they are strong on nearly
+  /// all frames, and their neighbours are seldom so.
+  [[nodiscard]] std::vector<std::size_t> lone() const;
+
+  /// A clause on such a list, which names the first few.
   [[nodiscard]] std::string describe(std::span<const std::size_t> hot) const;
 
  private:

@@ -47,9 +47,12 @@ class SequenceRunner {
       copy_literals(block, own);
       __syncwarp();
       const std::uint32_t matches = min(count - first, +warp_size);
+      Match next = matches_[0];
 #pragma unroll 2
-      for (std::uint32_t i = 0; i < matches; ++i) {
-        copy(Match(matches_[i]));
+      for (std::uint32_t i = 1; i <= matches; ++i) {
+        const Match current = next;
+        next = matches_[i % warp_size];
+        copy(current);
         __syncwarp();
       }
     }
@@ -58,6 +61,11 @@ class SequenceRunner {
  private:
   static constexpr std::uint32_t vector = sizeof(uint4);
 
+  struct Literals {
+    const std::uint8_t* first;
+    __device__ std::uint8_t operator()(std::size_t i) const { return __ldg(first + i); }
+  };
+
   [[nodiscard]] __device__ uint4& vector_at(std::uint32_t offset) const {
     return *reinterpret_cast<uint4*>(output_ + offset);
   }
@@ -65,28 +73,35 @@ class SequenceRunner {
   /// Each lane copies a few of its own, and the warp shares what is left of the long ones.
   __device__ void copy_literals(const std::uint8_t* block, const ListedSequence& own) const {
     constexpr std::uint32_t few = 8;
-    copy_spaced<few, 1>(block + own.source, output_ + own.target, own.literals);
+    copy_spaced<few, 1>(Literals{block + own.source}, output_ + own.target, own.literals);
     for (unsigned rest = __ballot_sync(all_lanes, own.literals > few ? 1 : 0); rest != 0;
          rest &= rest - 1) {
       const int owner = lowest_bit(rest);
       const std::uint8_t* source = block + __shfl_sync(all_lanes, own.source, owner);
       std::uint8_t* target = output_ + __shfl_sync(all_lanes, own.target, owner);
       const std::uint32_t count = __shfl_sync(all_lanes, own.literals, owner);
-      constexpr std::uint32_t at_once = 4;
+      copy_together(Literals{source}, target, few, count);
+    }
+  }
+
+  /// The warp copies the bytes from `begin` to `end`, of which `read(i)` gives each.
+  template <class Read>
+  __device__ void copy_together(const Read& read, std::uint8_t* target, std::uint32_t begin,
+                                std::uint32_t end) const {
+    constexpr std::uint32_t at_once = 4;
 #pragma unroll 1
-      for (std::uint32_t i = few + lane_; i < count; i += at_once * warp_size)
-        copy_spaced<at_once, warp_size>(source + i, target + i, count - i);
+    for (std::uint32_t first = begin + lane_; first < end; first += at_once * warp_size) {
+      copy_spaced<at_once, warp_size>([&](std::uint32_t i) { return read(std::size_t{first} + i); },
+                                      target + first, end - first);
     }
   }
 
   /// `count` bytes, `step` apart, of those below `end`. All loads go out before the first store.
-  template <std::uint32_t count, std::uint32_t step>
-  __device__ static void copy_spaced(const std::uint8_t* source, std::uint8_t* target,
-                                     std::uint32_t end) {
+  template <std::uint32_t count, std::uint32_t step, class Read>
+  __device__ static void copy_spaced(const Read& read, std::uint8_t* target, std::uint32_t end) {
     std::array<std::uint32_t, count> bytes;
 #pragma unroll
-    for (std::uint32_t i = 0; i < count; ++i)
-      bytes[i] = i * step < end ? __ldg(source + i * step) : 0;
+    for (std::uint32_t i = 0; i < count; ++i) bytes[i] = i * step < end ? read(i * step) : 0;
 #pragma unroll
     for (std::uint32_t i = 0; i < count; ++i) {
       if (i * step < end) target[i * step] = bytes[i];
@@ -100,15 +115,21 @@ class SequenceRunner {
     if (match.length <= warp_size) return;
     // Most long matches repeat zeros, which the output already holds.
     if (match.distance <= warp_size && __all_sync(all_lanes, byte == 0 ? 1 : 0) != 0) return;
-    constexpr std::uint32_t worth_vectors = 256;
-    const std::uint32_t done = match.length >= worth_vectors ? copy_vectors(match) : warp_size;
-    copy_bytes(match, done, match.length);
+    constexpr std::uint32_t worth_vectors = 512;
+    if (match.length >= worth_vectors) {
+      copy_bytes(match, copy_vectors(match), match.length);
+    } else if (match.length > match.distance) {
+      copy_bytes(match, warp_size, match.length);
+    } else {
+      const std::uint8_t* source = output_ + (match.target - match.distance);
+      copy_together([&](std::size_t i) { return source[i]; }, output_ + match.target, warp_size,
+                    match.length);
+    }
   }
 
   __device__ void copy_bytes(const Match& match, std::uint32_t begin, std::uint32_t end) const {
-#pragma unroll 1
-    for (std::uint32_t i = begin + lane_; i < end; i += warp_size)
-      output_[match.target + i] = output_[match.source_of(i)];
+    copy_together([&](std::uint32_t i) { return output_[match.source_of(i)]; },
+                  output_ + match.target, begin, end);
   }
 
   /// A match also repeats at any multiple of its distance, once it has run that far. So it goes on

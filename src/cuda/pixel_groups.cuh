@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <limits>
 
 #include "core/bitmap.hpp"
 #include "core/image.hpp"
@@ -43,6 +44,15 @@ struct Group {
 #pragma unroll
     for (int i = 0; i < lane_pixels; ++i) bits |= values.holds((*this)[i]) ? 1U << i : 0;
     return bits & usable;
+  }
+
+  /// Whether all are 0 or 1, masked or not.
+  [[nodiscard]] __device__ bool is_binary() const {
+    constexpr std::uint32_t ones = ~0U / std::numeric_limits<std::make_unsigned_t<Pixel>>::max();
+    std::uint32_t any = 0;
+#pragma unroll
+    for (const std::uint32_t word : words) any |= word;
+    return (any & ~ones) == 0;
   }
 
   [[nodiscard]] __device__ Widened<Pixel> largest() const {

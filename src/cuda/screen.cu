@@ -158,6 +158,7 @@ __device__ int pass_quiet_rows(const GroupReader<Pixel, Piece>& reader,
   constexpr int at_once = sizeof(Pixel) < 4 ? window : 5;
   const Interval<Widened<Pixel>> quiet{.low = max(classes.summed.low, Widened<Pixel>{0}),
                                        .high = min(classes.summed.high, Widened<Pixel>(largest))};
+  const bool takes_binary = quiet.holds(0) && quiet.holds(1);
   std::uint32_t valid_rows = 0;
   for (int first = -radius; first < strip.rows + radius; first += at_once) {
     std::array<Group<Pixel>, at_once> groups{};
@@ -165,9 +166,12 @@ __device__ int pass_quiet_rows(const GroupReader<Pixel, Piece>& reader,
     for (int i = 0; i < at_once; ++i) reader.read(strip.top + first + i, groups[i], at_once);
 #pragma unroll
     for (int i = 0; i < at_once; ++i) {
-      const std::uint32_t valid = groups[i].those_in(quiet);
-      const bool is_loud = valid != groups[i].usable && classify(groups[i], classes) != valid;
-      if (__any_sync(all_lanes, is_loud) != 0) return max(first + i - radius, 0);
+      std::uint32_t valid = groups[i].usable;
+      if (__all_sync(all_lanes, takes_binary && groups[i].is_binary()) == 0) {
+        valid = groups[i].those_in(quiet);
+        const bool is_loud = valid != groups[i].usable && classify(groups[i], classes) != valid;
+        if (__any_sync(all_lanes, is_loud) != 0) return max(first + i - radius, 0);
+      }
       valid_rows = valid_rows << lane_pixels | valid;
       strip.complete(first + i, valid_rows, 0);
     }

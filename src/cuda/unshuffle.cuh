@@ -47,6 +47,7 @@ __device__ void unshuffle_pairs(const std::uint8_t* planes, std::uint32_t plane_
   constexpr int bits = 8 * sizeof(Pixel);
   constexpr int per_vector = sizeof(uint4) / sizeof(Pixel);
   const int half = lane_index() % 2;
+#pragma unroll 1
   for (std::uint32_t byte = lane_index() / 2 * 8; byte < plane_size; byte += warp_size / 2 * 8) {
     // The lane's pixels of the first 32 and of the second, a vector's worth of each in turn.
     std::array<std::uint32_t, bits> words;
@@ -80,7 +81,10 @@ template <class Pixel>
 __device__ void unshuffle(const std::uint8_t* planes, std::uint32_t count, Pixel* target) {
   const std::uint32_t plane_size = count / 8;
   if (count % 64 == 0 && reinterpret_cast<std::uintptr_t>(target) % sizeof(uint4) == 0) {
-    unshuffle_pairs(planes, plane_size, target);
+    // As a constant, the size that detectors use goes into the loads' offsets.
+    constexpr std::uint32_t usual = 1024 / sizeof(Pixel);
+    plane_size == usual ? unshuffle_pairs(planes, usual, target)
+                        : unshuffle_pairs(planes, plane_size, target);
     return;
   }
   // A frame's last block, and blocks of a size that no detector writes.

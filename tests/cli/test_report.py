@@ -89,6 +89,15 @@ def test_hot_pixels_are_pointed_out_in_a_long_run(braggart, browser, report):
     )
 
 
+def test_a_short_sweep_has_only_its_lone_pixels_called_hot(braggart, browser, report):
+    pixels = two_spots()
+    pixels[30, 50] = 900
+    for number in range(12):
+        braggart.write(f"in/x_{number + 1}.cbf", cbf(pixels, start=number / 10, width=0.1))
+    report("in")
+    assert "1 pixel is strong on most of the 12 frames: (50, 30)" in browser.text("#advice")
+
+
 def test_noise_is_pointed_out(braggart, report):
     frames = 10 * np.random.default_rng(1).poisson(3, (2, 300, 300)).astype(np.uint16)
     assert "Noise" in topics(report(*write_stack(braggart, frames)))

@@ -8,7 +8,7 @@
 namespace braggart::report {
 
 Json advice_on(const Summary& summary, const Figures& figures, const HotPixels& hot_pixels,
-               const Settings& settings, const Detector& detector) {
+               bool has_turned, const Settings& settings, const Detector& detector) {
   Json advice = Json::array();
   const auto advise = [&](std::string_view topic, const std::string& text) {
     advice.push_back(Json::array({topic, text + '.'}));
@@ -24,7 +24,8 @@ Json advice_on(const Summary& summary, const Figures& figures, const HotPixels& 
            "look at the best frame. If it is blank, check the shutter and the crystal's centring. "
            "If it shows faint spots, lower the threshold or --min-spot-size");
   }
-  if (const std::vector<std::size_t> hot = hot_pixels.list(); !hot.empty()) {
+  if (const std::vector<std::size_t> hot = has_turned ? hot_pixels.list() : hot_pixels.lone();
+      !hot.empty()) {
     advise("Hot pixels", hot_pixels.describe(hot) +
                              ". Write a mask with --write-hot-mask hot.npy, and run again with "
                              "--mask hot.npy");

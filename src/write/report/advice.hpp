@@ -7,8 +7,8 @@
 
 namespace braggart::report {
 
-/// Pairs of a topic and its text.
+/// Pairs of a topic and its text. Unless the crystal `has_turned`, its spots stay where they are.
 Json advice_on(const Summary& summary, const Figures& figures, const HotPixels& hot_pixels,
-               const Settings& settings, const Detector& detector);
+               bool has_turned, const Settings& settings, const Detector& detector);
 
 }  // namespace braggart::report

@@ -94,29 +94,30 @@ class Report final : public Sink {
     auto frames = std::async(std::launch::async, &Report::frame_views, this);
     const Detector& detector = *first_.header.detector;
     const Figures total = trends_.total();
-    Json report{{"version", BRAGGART_VERSION},
-                {"file", shortened(first_.name.file)},
-                {"detector", shortened(detector.name)},
-                {"format", first_.header.format},
-                {"frames", summary_.frames},
-                {"spots", summary_.spots.kept},
-                {"median_spots", trends_.median_spots()},
-                {"hits", total.hits.sum},
-                {"hit_rate", total.hits.mean()},
-                {"resolution", total.resolution.mean()},
-                {"ice", total.ice.mean()},
-                {"device", shortened(summary_.device)},
-                {"threads", summary_.threads},
-                {"seconds", summary_.seconds},
-                {"times", times_table(summary_.times)},
-                {"settings", settings_table(run_, detector)},
-                {"warnings", warnings_},
-                {"advice", advice_on(summary_, total, hot_pixels_, run_.settings, detector)},
-                {"trends", trends_.json()},
-                {"profiles", profiles_},
-                {"profile", profile_chart(profile_)},
-                {"powder", powder_->view()},
-                {"grid", scan_ ? grid_chart(*scan_) : Json()}};
+    Json report{
+        {"version", BRAGGART_VERSION},
+        {"file", shortened(first_.name.file)},
+        {"detector", shortened(detector.name)},
+        {"format", first_.header.format},
+        {"frames", summary_.frames},
+        {"spots", summary_.spots.kept},
+        {"median_spots", trends_.median_spots()},
+        {"hits", total.hits.sum},
+        {"hit_rate", total.hits.mean()},
+        {"resolution", total.resolution.mean()},
+        {"ice", total.ice.mean()},
+        {"device", shortened(summary_.device)},
+        {"threads", summary_.threads},
+        {"seconds", summary_.seconds},
+        {"times", times_table(summary_.times)},
+        {"settings", settings_table(run_, detector)},
+        {"warnings", warnings_},
+        {"advice", advice_on(summary_, total, hot_pixels_, has_turned(), run_.settings, detector)},
+        {"trends", trends_.json()},
+        {"profiles", profiles_},
+        {"profile", profile_chart(profile_)},
+        {"powder", powder_->view()},
+        {"grid", scan_ ? grid_chart(*scan_) : Json()}};
     report.update(frames.get());
     file_.write(page_start);
     file_.write(script_text(report));
@@ -126,6 +127,13 @@ class Report final : public Sink {
 
  private:
   static constexpr std::size_t most_warnings = 40;
+
+  /// Stills are taken to be of different crystals, unless they are a grid scan.
+  [[nodiscard]] bool has_turned() const {
+    constexpr double least_degrees = 10;
+    const double step = std::abs(first_.header.oscillation.width);
+    return !scan_ && (step == 0 || step * static_cast<double>(summary_.frames) >= least_degrees);
+  }
 
   /// A frame in several roles is drawn once.
   [[nodiscard]] Json frame_views() const {
