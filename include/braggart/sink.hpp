@@ -123,7 +123,9 @@ struct Needs {
   bool strong_runs = false;
   bool metrics = false;
   Need profile = Need::never;  ///< With the ice score. If `always`, a frame without rings fails.
-  bool samples = false;  ///< In a run, a profile and `strong_runs` of at least every 32nd frame.
+  /// In a run, `metrics` of at least every 8th frame, and a profile and `strong_runs` of every
+  /// 32nd.
+  bool samples = false;
 };
 
 struct RunStart {

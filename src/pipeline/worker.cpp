@@ -89,9 +89,14 @@ class Worker {
 
   /// A short run is sampled whole, and a long one so thinly that it is hardly slowed.
   [[nodiscard]] Needs needs_at(std::size_t index) const {
+    if (!needs_.samples) return needs_;
+    const std::size_t frames = std::max(source_.size(), index);
+    const auto is_among = [&](std::size_t enough, std::size_t widest_step) {
+      return index % std::clamp<std::size_t>(frames / enough, 1, widest_step) == 0;
+    };
     Needs needs = needs_;
-    if (needs.samples &&
-        index % std::clamp<std::size_t>(std::max(source_.size(), index) / 300, 1, 32) == 0) {
+    needs.metrics |= is_among(2000, 8);
+    if (is_among(300, 32)) {
       needs.strong_runs = true;
       needs.profile = std::max(needs.profile, Need::if_possible);
     }

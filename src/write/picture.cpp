@@ -32,6 +32,7 @@ Picture::Picture(Shape frame, int binning)
       inks(shape.pixels()) {}
 
 Picture Picture::binned(int factor) const {
+  if (factor == 1) return *this;
   Picture small(shape, factor);
   small.bin *= bin;
   std::vector<std::uint8_t> band(static_cast<std::size_t>(small.shape.width) * factor);

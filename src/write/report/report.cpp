@@ -50,7 +50,7 @@ class Report final : public Sink {
   }
 
   [[nodiscard]] Needs needs() const override {
-    return {.kept_spots = scan_.has_value(), .metrics = true, .samples = true};
+    return {.kept_spots = scan_.has_value(), .samples = true};
   }
   [[nodiscard]] bool wants_data(const FrameRecord& record) const override {
     return exhibits_.wants(record);

@@ -57,17 +57,29 @@ Json rings_of(const Detector& detector) {
   return rings;
 }
 
+/// Roughly, from a few of its rows.
+std::size_t png_size_of(const Picture& picture) {
+  constexpr int step = 32;
+  const auto [width, height] = picture.shape;
+  Picture sample({width, ceil_div(height, step)}, 1);
+  for (std::ptrdiff_t y = 0; y < sample.shape.height; ++y)
+    std::copy_n(&picture.inks[y * step * width], width, &sample.inks[y * width]);
+  return sample.png().size() * height / sample.shape.height;
+}
+
 /// Noise does not compress, so a picture is binned until it fits.
 Json view_of(const Picture& picture, const Detector& detector) {
   constexpr std::size_t most_pixels = 6'500'000;
   constexpr std::size_t most_bytes = 1'650'000;
   for (int factor = 1;; ++factor) {
     if (picture.shape.pixels() > most_pixels * factor * factor) continue;
-    const std::string png = factor == 1 ? picture.png() : picture.binned(factor).png();
+    const Picture binned = picture.binned(factor);
+    if (png_size_of(binned) > most_bytes) continue;
+    const std::string png = binned.png();
     if (png.size() > most_bytes) continue;
     return {{"width", detector.shape.width},
             {"height", detector.shape.height},
-            {"bin", picture.bin * factor},
+            {"bin", binned.bin},
             {"png", base64(std::as_bytes(std::span(png)))},
             {"rings", rings_of(detector)}};
   }
