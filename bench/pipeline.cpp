@@ -31,6 +31,8 @@ class Stills final : public Source {
     return frame;
   }
 
+  [[nodiscard]] std::size_t frame_bytes() const { return frame_.bytes.size(); }
+
   std::size_t frames = 1;
 
  private:
@@ -69,7 +71,9 @@ struct Checker final : Sink {
 /// The median of three runs.
 double rate_of(Stills& stills, const Settings& settings, const Execution& execution,
                Checker& checker) {
-  stills.frames = 6000;
+  // Workers may be 768 frames ahead of the output when the clock starts, so a run must be far
+  // longer.
+  stills.frames = stills.frame_bytes() < 2'000'000 ? 30'000 : 12'000;
   checker.warm_up = 1500;
   std::array<double, 3> rates{};
   for (double& rate : rates) {

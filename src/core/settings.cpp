@@ -102,8 +102,6 @@ std::string_view name_of(Algorithm algorithm) {
 }
 
 void validate(const Settings& settings) {
-  if (settings.mask && settings.mask->masked.size() != settings.mask->shape.pixels())
-    fail<SettingError>("--mask does not have a byte for each pixel of its shape");
   validate(settings.dispersion);
   validate(settings.filter);
   validate(settings.geometry);

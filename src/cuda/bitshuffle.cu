@@ -63,11 +63,19 @@ __global__ void list_sequences(const __grid_constant__ Chunks chunks, int* damag
                              .distance = next.distance};
     if (next.match != 0) continue;
     block.list[count] = {.target = block.size};
-    listing = {.offset = stretch.offset, .sequences = count};
+    listing = {.stored = stretch, .sequences = count};
     return;
   }
   listing = {};
   damaged[blockIdx.y] = 1;
+}
+
+/// A warp asks for the first 4 KB, whose loads would otherwise wait for memory one after the other.
+__device__ void prefetch(const void* bytes, std::uint32_t size) {
+  constexpr std::uint32_t line = 128;
+  if (const std::uint32_t offset = lane_index() * line; offset < size + line)
+    asm("prefetch.global.L2 [%0];" ::"l"(static_cast<const std::byte*>(bytes) +
+                                         min(offset, size - 1)));
 }
 
 /// Where the warps keep their blocks' planes.
@@ -90,9 +98,11 @@ __global__ void decode_blocks(const __grid_constant__ Chunks chunks, Room room, 
   }
   if (index >= slot.blocks) return;
   const Listing listing = chunks.listings[slot.first_block + index];
-  const Block block(chunks, slot, index, listing.offset);
+  const Block block(chunks, slot, index, listing.stored.offset);
   const std::uint32_t count = uniform(static_cast<int>(listing.sequences));
   if (count == 0) return;
+  prefetch(block.list, (count + 1) * sizeof(ListedSequence));
+  prefetch(block.stored, listing.stored.size);
 
   std::uint8_t* own = shared + warp * (match_bytes + (in_shared ? room.size : 0));
   std::uint8_t* planes = in_shared ? own + match_bytes

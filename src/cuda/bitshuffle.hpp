@@ -36,8 +36,8 @@ class BitshuffleDecoder {
   };
 
   /// What the first kernel tells the second about a block.
-  struct alignas(8) Listing {
-    std::uint32_t offset = 0;
+  struct alignas(16) Listing {
+    Stretch stored;
     std::uint32_t sequences = 0;  ///< 0 if it is damaged.
   };
 

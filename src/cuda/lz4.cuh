@@ -47,12 +47,9 @@ class SequenceRunner {
       copy_literals(block, own);
       __syncwarp();
       const std::uint32_t matches = min(count - first, +warp_size);
-      Match next = matches_[0];
 #pragma unroll 2
-      for (std::uint32_t i = 1; i <= matches; ++i) {
-        const Match current = next;
-        next = matches_[i % warp_size];
-        copy(current);
+      for (std::uint32_t i = 0; i < matches; ++i) {
+        copy(Match(matches_[i]));
         __syncwarp();
       }
     }

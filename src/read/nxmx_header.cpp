@@ -7,6 +7,7 @@
 #include "core/fail.hpp"
 #include "core/image.hpp"
 #include "core/text.hpp"
+#include "read/attempt.hpp"
 #include "read/mask.hpp"
 #include "read/nexus.hpp"
 #include "read/nxmx_geometry.hpp"
@@ -37,14 +38,6 @@ std::vector<double> wavelengths_of(const Groups& groups) {
 
 std::optional<double> if_usable(double wavelength) {
   return wavelength > 0 && std::isfinite(wavelength) ? std::optional(wavelength) : std::nullopt;
-}
-
-template <class Function>
-void attempt(std::string_view subject, std::vector<std::string>& warnings,
-             const Function& step) try {
-  step();
-} catch (const Error& error) {
-  warnings.push_back(fmt::format("the {} is ignored: {}", subject, error.what()));
 }
 
 /// pixel_mask and pixel_mask_N.

@@ -7,6 +7,7 @@
 #include "core/detector.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "read/attempt.hpp"
 #include "read/detector_json.hpp"
 #include "read/stack.hpp"
 
@@ -47,14 +48,6 @@ Oscillation oscillation_of(const Json& configuration) {
   return {.start = number_at(configuration, "omega_start").value_or(0)};
 }
 
-template <class Function>
-void attempt(std::string_view subject, Setup& setup, const Function& step) try {
-  step();
-} catch (const Error& error) {
-  setup.warnings.push_back(
-      fmt::format("the {} of the start message is ignored: {}", subject, error.what()));
-}
-
 }  // namespace
 
 Json parse_object(Bytes text) {
@@ -92,9 +85,10 @@ Setup read_setup(const Json& configuration) {
       .sensor = {.kind = sensor_kind_named(text_at(configuration, "sensor_material")),
                  .thickness = mm_per_m * count("sensor_thickness", 1)},
       .saturation = count("countrate_correction_count_cutoff", 0x1p40)};
-  attempt("geometry", setup, [&] { setup.geometry = geometry_of(configuration); });
+  attempt("geometry of the start message", setup.warnings,
+          [&] { setup.geometry = geometry_of(configuration); });
   if (const std::string own = text_at(configuration, replay_key); !own.empty()) {
-    attempt("detector", setup, [&] {
+    attempt("detector of the start message", setup.warnings, [&] {
       const Json replay = parse_object(std::as_bytes(std::span(own)));
       setup.first_image = whole_number(number_at(replay, "first_image"), "first_image");
       setup.replayed = detector_from_json(replay);

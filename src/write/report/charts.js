@@ -23,7 +23,8 @@ const tickText = (value) =>
 /**
  * @typedef {{x: number, y: number, low?: number, high?: number}} Point
  * @typedef {{label?: string, holds: number[], finest?: number}} Axis It spans `holds` at least.
- * @type {(points: Point[], xAxis: Axis, yAxis: Axis, marks: {x: number, text: string}[]) => HTMLElement}
+ * @typedef {{x: number, text: string}} Mark
+ * @type {(points: Point[], xAxis: Axis, yAxis: Axis, marks: Mark[]) => HTMLElement}
  */
 function chart(points, xAxis, yAxis, marks) {
   const frame = html("div", {
@@ -96,9 +97,12 @@ function trendChart(report, entries, yAxis, whyEmpty) {
 
 function profileChart({ has_q: hasQ, points, ice }) {
   const marks = hasQ ? ice.map((d) => ({ x: (2 * Math.PI) / d, text: number(d, 2) })) : [];
+  // One bad pixel's ring would flatten all the others.
+  const heights = points.map(([, y]) => y).sort((a, b) => a - b);
+  const ceiling = 2 * heights[Math.floor(0.98 * heights.length)];
   const xAxis = { label: hasQ ? "q = 2π/d (1/Å)" : "ring", holds: [0] };
   return chart(
-    points.map(([x, y]) => ({ x, y })),
+    points.map(([x, y]) => ({ x, y: ceiling > 0 ? Math.min(y, ceiling) : y })),
     xAxis,
     { holds: [0] },
     marks,

@@ -1,5 +1,6 @@
 // Building the page. Strings only ever become text nodes, so a file's name cannot become markup.
-/* exported html, svg, section, note, table, number, percent, counted, clamp, least, most, whenResized */
+/* exported html, svg, section, note, table, number, percent, counted */
+/* exported clamp, least, most, whenResized */
 
 /** @type {(node: Element, attributes: Object, children: Array) => Element} */
 function filled(node, attributes, children) {

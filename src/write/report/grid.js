@@ -23,19 +23,20 @@ function heatMap(grid, axis) {
   canvas.onpointermove = ({ offsetX, offsetY }) => {
     const x = clamp(Math.floor((offsetX / canvas.clientWidth) * width), 0, width - 1);
     const y = clamp(Math.floor((offsetY / canvas.clientHeight) * height), 0, height - 1);
-    readout.textContent = `x ${x}, ${name} ${y}: ${counted(rows[Math.floor(y / bin[1])][Math.floor(x / bin[0])], "spot")}`;
+    const spots = rows[Math.floor(y / bin[1])][Math.floor(x / bin[0])];
+    readout.textContent = `x ${x}, ${name} ${y}: ${counted(spots, "spot")}`;
   };
 
-  const at = (place) => `left: ${(100 * place[0]) / width}%; top: ${(100 * place[axis]) / height}%`;
-  const marks = grid.crystals
-    .slice(0, 9)
-    .flatMap(({ rank, centre, size, box }) => [
-      html("div", {
-        class: "box",
-        style: `${at(box[0])}; width: ${(100 * size[0]) / width}%; height: ${(100 * size[axis]) / height}%`,
-      }),
-      html("div", { class: "centre", style: at(centre) }, `${rank}`),
-    ]);
+  const across = (vector) => `${(100 * vector[0]) / width}%`;
+  const down = (vector) => `${(100 * vector[axis]) / height}%`;
+  const at = (place) => `left: ${across(place)}; top: ${down(place)}`;
+  const marks = grid.crystals.slice(0, 9).flatMap(({ rank, centre, size, box }) => [
+    html("div", {
+      class: "box",
+      style: `${at(box[0])}; width: ${across(size)}; height: ${down(size)}`,
+    }),
+    html("div", { class: "centre", style: at(centre) }, `${rank}`),
+  ]);
   const ratio = clamp(width / height, 0.2, 12);
   const swatch = (share) =>
     html("span", { class: "swatch", style: `background: ${heatColour(share)}` });

@@ -1,5 +1,6 @@
 // The page's sections, from the JSON that report.cpp writes.
-/* global html, section, note, table, number, percent, counted, trendChart, profileChart, Viewer, gridSection */
+/* global html, section, note, table, number, percent, counted */
+/* global trendChart, profileChart, Viewer, gridSection */
 
 const row = (kind, ...sections) => html("div", { class: `row ${kind}` }, ...sections);
 
@@ -26,7 +27,7 @@ function figures(report) {
 
 function trends(report) {
   const { spots, hits, resolution, ice } = report.trends;
-  // Single frames are hits or not, so the rate is over the last tenth of the run.
+  // Single frames are hits or not, so each rate is over the preceding tenth of the run.
   const span = Math.ceil(hits.length / 10);
   const rates = hits.map((entry, i) => {
     const recent = hits.slice(Math.max(i + 1 - span, 0), i + 1).filter(Boolean);
@@ -41,7 +42,7 @@ function trends(report) {
       section("spots", "Spots a frame", trendChart(report, spots, { holds: [0, 1], finest: 1 })),
       section(
         "hits",
-        `Hit rate (%)${span > 1 ? ", over the last tenth of the run" : ""}`,
+        `Hit rate (%)${span > 1 ? ", as a running mean" : ""}`,
         trendChart(report, rates, { holds: [0, 100] }),
       ),
     ),
@@ -54,7 +55,7 @@ function trends(report) {
           report,
           resolution,
           { holds: [0] },
-          "An estimate needs the geometry, and over 10 spots on a frame.",
+          "An estimate needs the geometry, and over 10 spots of differing strength.",
         ),
       ),
       section(
@@ -136,6 +137,7 @@ const profileSection = ({ profile, profiles, frames }) =>
           profileChart(profile),
           note(
             `Corrected counts a pixel, from ${number(profiles)} of ${counted(frames, "frame")}.`,
+            " Lone spikes are cut short.",
             profile.has_q ? " Dashed lines mark the strong rings of ice, in Å." : "",
           ),
         ],
@@ -161,6 +163,12 @@ const timingSection = ({ times, frames, device, threads }) =>
     ),
   );
 
+/** Numbers that were worked out in binary have stray digits. */
+const withoutNoise = (text) =>
+  /^[-\d.,[\]]+$/.test(text)
+    ? text.replace(/\d+\.\d+/g, (n) => Number(Number(n).toPrecision(10)))
+    : text;
+
 const settingsSection = ({ settings }) =>
   section(
     "settings",
@@ -170,7 +178,9 @@ const settingsSection = ({ settings }) =>
       { class: "settings" },
       Object.entries(settings)
         .filter(([, value]) => typeof value === "string")
-        .map(([name, value]) => html("div", {}, html("span", {}, name), html("span", {}, value))),
+        .map(([name, value]) =>
+          html("div", {}, html("span", {}, name), html("span", {}, withoutNoise(value))),
+        ),
     ),
   );
 
@@ -182,7 +192,7 @@ function page(report) {
     html(
       "header",
       {},
-      html("h1", {}, report.file.split("/").pop()),
+      html("h1", {}, report.file.split("::")[0].split("/").pop()),
       html(
         "p",
         {},

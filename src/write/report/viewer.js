@@ -45,7 +45,7 @@ class Viewer {
     canvas.addEventListener(
       "wheel",
       (event) => {
-        if (!event.ctrlKey && document.activeElement !== canvas) return; // the page is being scrolled
+        if (!event.ctrlKey && document.activeElement !== canvas) return; // the page scrolls
         event.preventDefault();
         this.zoomAt(event.deltaY < 0 ? 1.25 : 0.8, [event.offsetX, event.offsetY]);
       },
@@ -97,14 +97,15 @@ class Viewer {
     const spot = (this.view.spots || []).find(
       ([sx, sy]) => Math.hypot(sx - x, sy - y) < this.spotRadius / this.scale,
     );
-    this.readout.textContent =
-      spot === undefined
-        ? `x ${Math.floor(x)}, y ${Math.floor(y)}`
-        : `Spot at x ${spot[0]}, y ${spot[1]}: intensity ${number(spot[2])}${spot[3] > 0 ? `, ${number(spot[3], 2)} Å` : ""}`;
+    const figures = ([, , intensity, d]) =>
+      `intensity ${number(intensity)}${d > 0 ? `, ${number(d, 2)} Å` : ""}`;
+    this.readout.textContent = spot
+      ? `Spot at x ${spot[0]}, y ${spot[1]}: ${figures(spot)}`
+      : `x ${Math.floor(x)}, y ${Math.floor(y)}`;
   }
 
   get spotRadius() {
-    return Math.max(3.5, 5 * this.scale);
+    return Math.max(this.size[0] / 170, 5 * this.scale);
   }
 
   draw() {
@@ -129,8 +130,8 @@ class Viewer {
       this.image.width * pixel,
       this.image.height * pixel,
     );
-    if (this.switches.rings.checked) this.drawRings(pen, pointOf);
     if (view.spots && this.switches.spots.checked) this.drawSpots(pen, pointOf);
+    if (this.switches.rings.checked) this.drawRings(pen, pointOf);
   }
 
   colour(name) {
