@@ -18,7 +18,7 @@ bool is_streamed(const FindOptions& options) {
 }
 
 void check_live_options(const FindOptions& options, bool has_ranks) {
-  const auto demand = [](bool condition, const char* message) {
+  const auto demand = [](bool condition, const std::string& message) {
     if (!condition) throw SettingError(message);
   };
   const bool is_live = is_streamed(options) || options.follow;
@@ -26,7 +26,13 @@ void check_live_options(const FindOptions& options, bool has_ranks) {
   demand(is_live || !options.timeout, "--timeout is for a stream or --follow");
   demand(!options.follow || (options.inputs.size() == 1 && !is_streamed(options)),
          "--follow takes one file, folder or template");
-  if (is_streamed(options)) return;
+  if (is_streamed(options)) {
+    for (const OutputFile& file : output_files(options)) {
+      demand(file.can_span_series || file.is_for_each_series() || options.series == 1,
+             file.name + " can hold only one series: put {series} in its name, or add --series 1");
+    }
+    return;
+  }
   demand(!options.series && !options.drop_when_late,
          "--series and --drop-when-late are for a stream");
   demand(std::ranges::none_of(output_files(options), &OutputFile::is_for_each_series),

@@ -20,19 +20,24 @@ std::vector<OutputFile> output_files(const FindOptions& options) {
   std::vector<OutputFile> files;
   files.reserve(options.outputs.size());
   for (const std::string& output : options.outputs) {
-    files.push_back({.name = output, .open = [&](const std::string& name) {
-                       return open_writer(name, options.writer);
-                     }});
+    const std::string kind = CLI::detail::to_lower(std::filesystem::path(output).extension());
+    files.push_back(
+        {.name = output,
+         .open = [&](const std::string& name) { return open_writer(name, options.writer); },
+         .can_span_series = kind != ".cxi" && !(kind.starts_with(".htm") && options.writer.grid)});
   }
   if (!options.profile.empty())
     files.push_back({.name = options.profile, .open = open_profile_writer});
   if (!options.hot_mask.empty())
-    files.push_back({.name = options.hot_mask, .open = open_hot_mask_writer});
+    files.push_back(
+        {.name = options.hot_mask, .open = open_hot_mask_writer, .can_span_series = false});
   // Last, as a scan that is cut short fails it, and must not take the others with it.
   if (const std::optional<Grid>& grid = options.writer.grid; grid && !options.centring.empty()) {
-    files.push_back({.name = options.centring, .open = [grid = *grid](const std::string& name) {
-                       return open_centring_writer(name, grid);
-                     }});
+    files.push_back(
+        {.name = options.centring,
+         .open = [grid =
+                      *grid](const std::string& name) { return open_centring_writer(name, grid); },
+         .can_span_series = false});
   }
   return files;
 }

@@ -15,6 +15,7 @@ inline constexpr std::string_view series_field = "{series}";
 struct OutputFile {
   std::string name;
   std::function<std::unique_ptr<Sink>(const std::string& name)> open;
+  bool can_span_series = true;  ///< Which may differ in size, and are each a grid.
 
   [[nodiscard]] bool is_for_each_series() const {
     return name.find(series_field) != std::string::npos;

@@ -31,7 +31,7 @@ MpiJob& join_job() {
         "installed, or add --no-mpi for ranks with jobs of their own",
         launched_ranks(), dlerror()));  // NOLINT(concurrency-mt-unsafe): no thread has started
   }
-  return reinterpret_cast<decltype(&braggart_join_job)>(join)(*catch_interrupts());
+  return *reinterpret_cast<decltype(&braggart_join_job)>(join)(*catch_interrupts());
 }
 
 /// Rank 0 mostly has the same to say, and then ends the job.

@@ -32,6 +32,7 @@ class World final : public MpiJob {
   [[nodiscard]] Rank in_job() const override { return rank_in(MPI_COMM_WORLD); }
   [[nodiscard]] Rank on_node() const override { return rank_in(node_); }
 
+  // NOLINTBEGIN(*.MPI-Checker): it does not see that await() completes a request
   void send(int to, std::span<const std::byte> message) override {
     if (message.size() > INT_MAX) throw Error("the results of one frame are past MPI's 2 GiB");
     MPI_Request request{};
@@ -58,6 +59,7 @@ class World final : public MpiJob {
     await(request);
     MPI_Finalize();
   }
+  // NOLINTEND(*.MPI-Checker)
 
   [[noreturn]] void abort(int status) override {
     MPI_Abort(MPI_COMM_WORLD, status);
@@ -87,7 +89,7 @@ class World final : public MpiJob {
 }  // namespace
 }  // namespace braggart
 
-braggart::MpiJob& braggart_join_job(const std::atomic<bool>& stop) {
+braggart::MpiJob* braggart_join_job(const std::atomic<bool>& stop) {
   static braggart::World world(stop);
-  return world;
+  return &world;
 }

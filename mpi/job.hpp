@@ -19,5 +19,5 @@ class MpiJob : public Ranks {
 }  // namespace braggart
 
 /// Starts MPI. Once `stop` is true, any wait for another rank throws.
-extern "C" [[gnu::visibility("default")]] braggart::MpiJob& braggart_join_job(
+extern "C" [[gnu::visibility("default")]] braggart::MpiJob* braggart_join_job(
     const std::atomic<bool>& stop);

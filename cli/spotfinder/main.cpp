@@ -134,9 +134,9 @@ Status serve(Request& request) {
   SourceOptions range{.first_image = request.start_index + (is_template ? 0 : 1)};
   const std::optional<std::int64_t> first =
       range.first_image > 0 ? std::optional(range.first_image) : std::nullopt;
-  if (const std::optional<std::size_t> frames = request.follow.frames; first && frames > 0)
+  if (const std::size_t frames = request.follow.frames.value_or(0); first && frames > 0)
     range.last_image =
-        *first + static_cast<std::int64_t>(std::min<std::size_t>(*frames, INT_MAX)) - 1;
+        *first + static_cast<std::int64_t>(std::min<std::size_t>(frames, INT_MAX)) - 1;
 
   const std::unique_ptr<Source> source = follow_source(request.path, range, request.follow);
   Console console(0, false);

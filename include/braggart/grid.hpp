@@ -59,6 +59,9 @@ class GridScan {
   /// Of each cell, at 40 Angstrom or finer. A damaged frame has none.
   [[nodiscard]] std::span<const std::int64_t> spots() const { return spots_; }
 
+  /// How many were damaged, or did not come.
+  [[nodiscard]] std::size_t lost_frames() const { return lost_frames_; }
+
   /// Throws unless the frames have filled the grid.
   [[nodiscard]] std::vector<Crystal> crystals() const;
 
@@ -66,6 +69,7 @@ class GridScan {
   Grid grid_;
   std::vector<std::int64_t> spots_;
   std::size_t frames_ = 0;
+  std::size_t lost_frames_ = 0;
 };
 
 }  // namespace braggart

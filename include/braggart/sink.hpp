@@ -54,6 +54,7 @@ struct FrameRecord {
   std::shared_ptr<const Profile> profile;
   std::vector<Spot> kept_spots;
   std::vector<Rect> strong_runs;           ///< The strong pixels before any filter, in the frame.
+  bool has_strong_runs = false;            ///< Whether they were listed, as there may be none.
   std::shared_ptr<const OwnedFrame> data;  ///< It comes with `kept_spots`.
 };
 
@@ -123,8 +124,7 @@ struct Needs {
   bool strong_runs = false;
   bool metrics = false;
   Need profile = Need::never;  ///< With the ice score. If `always`, a frame without rings fails.
-  /// In a run, `metrics` of at least every 8th frame, and a profile and `strong_runs` of every
-  /// 32nd.
+  /// In a run, `metrics` of at least one frame in 8, and a profile and `strong_runs` of one in 32.
   bool samples = false;
 };
 

@@ -48,6 +48,7 @@ GridScan::GridScan(const Grid& grid) : grid_(grid) {
 
 void GridScan::add(const FrameRecord& record) {
   const std::size_t frame = frames_++;
+  if (!record.error.empty()) ++lost_frames_;
   if (frame >= spots_.size() || record.kept_spots.empty()) return;
   constexpr double coarsest = 40;  // nearer to the beam is mostly its scatter
   const SpotFigures figures(*record.header.detector);

@@ -36,6 +36,7 @@ Summary Crew::run(Job& job, const std::function<void(const Next&)>& consume) {
   };
   {
     std::vector<std::jthread> threads;
+    threads.reserve(devices_.workers());
     const std::unique_ptr<FrameQueue, void (*)(FrameQueue*)> ender(
         &queue, [](FrameQueue* left) { left->abandon(); });
     for (int worker = 0; worker < devices_.workers(); ++worker)

@@ -46,6 +46,7 @@ void finish_frame(ProcessedFrame& frame, const FrameResult& result, const Plan& 
   }
   record.pixels = result.pixels;
   frame.spots = spots_from(result, plan.layout(), record.name.image - 1);
+  record.has_strong_runs = needs.strong_runs;
   if (needs.strong_runs) record.strong_runs = strong_runs_of(result, plan.layout());
   judge_spots(frame, result.verdicts, settings, needs);
   if (plan.profile) {

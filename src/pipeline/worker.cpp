@@ -92,7 +92,11 @@ class Worker {
     if (!needs_.samples) return needs_;
     const std::size_t frames = std::max(source_.size(), index);
     const auto is_among = [&](std::size_t enough, std::size_t widest_step) {
-      return index % std::clamp<std::size_t>(frames / enough, 1, widest_step) == 0;
+      const std::size_t step = std::clamp<std::size_t>(frames / enough, 1, widest_step);
+      // Its place in each step wanders, as pulse trains and grids are periodic.
+      constexpr std::uint32_t golden_ratio = 0x9E3779B9;
+      const std::uint32_t phase = index / step * golden_ratio;
+      return index % step == phase * step >> 32;
     };
     Needs needs = needs_;
     needs.metrics |= is_among(2000, 8);

@@ -101,6 +101,10 @@ class ListSource final : public Source {
 
 }  // namespace
 
+bool is_list(const std::string& input) {
+  return has_ending(input, std::array<std::string_view, 2>{".expt", ".json"});
+}
+
 std::unique_ptr<Source> open(const std::string& file, const SourceOptions& options) try {
   List list = read_list(read_text(file, max_bytes), file);
   if (list.images.empty()) fail("the list names no image");

@@ -8,6 +8,9 @@
 
 namespace braggart::expt {
 
+/// By its name.
+bool is_list(const std::string& input);
+
 std::unique_ptr<Source> open(const std::string& file, const SourceOptions& options);
 
 }  // namespace braggart::expt

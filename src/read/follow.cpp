@@ -8,6 +8,7 @@
 #include "core/fail.hpp"
 #include "core/live_frames.hpp"
 #include "read/any_file.hpp"
+#include "read/expt.hpp"
 #include "read/new_files.hpp"
 
 namespace braggart {
@@ -75,6 +76,8 @@ class FollowedSource final : public Source {
   [[nodiscard]] std::size_t size() const override { return std::max(frames_.size(), due_.load()); }
   [[nodiscard]] FrameName name(std::size_t index) const override { return frames_.name(index); }
 
+  [[nodiscard]] std::vector<std::string> warnings() const override { return files_.gaps(); }
+
   Frame read(std::size_t index, FrameBuffer& buffer) const override {
     return frames_.read(index, buffer);
   }
@@ -128,8 +131,9 @@ class FollowedSource final : public Source {
       while (!is_complete_ && !is_stopped()) {
         if (!next_file_ && !files_.is_exhausted())
           next_file_ = await([&] { return files_.next(); });
-        if (!next_file_) break;
-        follow_file(*std::exchange(next_file_, std::nullopt));
+        const std::optional<FrameName> file = std::exchange(next_file_, std::nullopt);
+        if (!file) break;
+        follow_file(*file);
       }
       if (frames_.size() == 0 && !is_stopped()) {
         fail("no frame came within the --timeout of {} s{}{}", follow_.timeout,
@@ -230,8 +234,9 @@ class FollowedSource final : public Source {
   std::atomic<bool> is_abandoned_ = false;
   std::exception_ptr failure_;  ///< Set before the frames are closed.
 
-  // The watcher's own.
   NewFiles files_;
+
+  // The watcher's own.
   std::optional<FrameName> next_file_;
   std::size_t stacks_ = 0;
   bool is_complete_ = false;
@@ -245,6 +250,7 @@ std::unique_ptr<Source> follow_source(const std::string& input, const SourceOpti
                                       const FollowOptions& follow) {
   validate(options);
   check_range("--timeout", follow.timeout, 0, 1e9);
+  if (expt::is_list(input)) fail<SettingError>("{}: an experiment list cannot be followed", input);
   if (follow.frames == 0) fail<SettingError>("--images must be 1 or more");
   return std::make_unique<FollowedSource>(input, options, follow);
 }

@@ -33,7 +33,8 @@ class ImageRange {
 
   void demand_frames() const {
     if (!any_)
-      fail("--images leaves no frame: the images are numbered {} to {}", lowest_, highest_);
+      fail("no frame is among those asked for: the images are numbered {} to {}", lowest_,
+           highest_);
   }
 
  private:

@@ -1,5 +1,7 @@
 #include "read/new_files.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -10,8 +12,8 @@ namespace braggart {
 
 namespace fs = std::filesystem;
 
-NewFiles::NewFiles(std::string input, const SourceOptions& options)
-    : input_(std::move(input)), options_(options), kinds_(kinds_of_frame_file()) {}
+NewFiles::NewFiles(std::string input, SourceOptions options)
+    : input_(std::move(input)), options_(std::move(options)), kinds_(kinds_of_frame_file()) {}
 
 std::optional<FrameName> NewFiles::next() {
   if (queued_.empty() && !is_exhausted_) {
@@ -57,12 +59,30 @@ void NewFiles::list() try {
   trouble_ = error.what();
 }
 
+std::vector<std::string> NewFiles::gaps() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string> warnings;
+  for (const auto& [stem, series] : series_) {
+    const auto gap = std::ranges::adjacent_find(series.images, [&](std::int64_t a, std::int64_t b) {
+      return b > a + 1 && b > options_.first_image && a < options_.last_image;
+    });
+    if (gap != series.images.end())
+      warnings.push_back(
+          fmt::format("number {} never came, of the files like {}", *gap + 1, series.first_file));
+  }
+  return warnings;
+}
+
 NewFiles::Series& NewFiles::series_of(const std::string& file) {
-  return series_.try_emplace(without_number(file), Series{.number = series_.size()}).first->second;
+  const std::scoped_lock lock(mutex_);
+  return series_
+      .try_emplace(without_number(file), Series{.number = series_.size(), .first_file = file})
+      .first->second;
 }
 
 bool NewFiles::queue(const std::string& file, std::int64_t image) {
   Series& series = series_of(file);
+  const std::scoped_lock lock(mutex_);
   if (!series.images.insert(image).second) return false;
   queued_.push_back({.file = file, .image = image, .series = series.number});
   return true;

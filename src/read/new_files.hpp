@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <set>
 
@@ -16,7 +17,7 @@ namespace braggart {
 /// may be at work; a file that fills it after that comes out of order.
 class NewFiles {
  public:
-  NewFiles(std::string input, const SourceOptions& options);
+  NewFiles(std::string input, SourceOptions options);
 
   /// The next file, if there is one yet.
   std::optional<FrameName> next();
@@ -27,9 +28,13 @@ class NewFiles {
   /// Why no file has been found so far.
   [[nodiscard]] const std::string& trouble() const { return trouble_; }
 
+  /// A warning for each series that lacks files. This alone may be called on another thread.
+  [[nodiscard]] std::vector<std::string> gaps() const;
+
  private:
   struct Series {
     std::size_t number = 0;
+    std::string first_file;
     std::set<std::int64_t> images;  ///< That have been queued.
   };
 
@@ -40,6 +45,7 @@ class NewFiles {
   std::string input_;
   SourceOptions options_;
   FileKinds kinds_;
+  mutable std::mutex mutex_;  ///< Held to change `series_`.
   std::map<std::string, Series> series_;
   std::deque<FrameName> queued_;
   std::string last_;

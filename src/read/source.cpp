@@ -130,10 +130,8 @@ std::unique_ptr<Source> open_source(std::span<const std::string> inputs,
   validate(options);
   if (std::ranges::any_of(inputs, is_stream_address))
     fail<SettingError>("a stream can only be the one input of `braggart find`");
-  const auto is_list = [](const std::string& input) {
-    return has_ending(input, std::array<std::string_view, 2>{".expt", ".json"});
-  };
-  if (std::ranges::none_of(inputs, is_list)) return std::make_unique<FileSource>(inputs, options);
+  if (std::ranges::none_of(inputs, expt::is_list))
+    return std::make_unique<FileSource>(inputs, options);
   if (inputs.size() > 1)
     fail<SettingError>(
         "a .expt file must be the only input; to use only its geometry, name it with --geometry");

@@ -75,7 +75,7 @@ std::string Array::stored_codec() const {
 }
 
 std::int64_t whole_number(std::optional<double> value, std::string_view name) {
-  if (!value || !(*value >= 0 && *value <= 0x1p53) || *value != std::floor(*value))
+  if (!value || *value < 0 || *value > 0x1p53 || *value != std::floor(*value))
     fail("it has no usable {}", name);
   return static_cast<std::int64_t>(*value);
 }

@@ -124,7 +124,7 @@ Json write_setup(const FrameHeader& header, std::int64_t first_image, std::size_
 }
 
 void Setup::add_mask(const std::function<Array()>& read_mask) {
-  attempt("mask", *this, [&] { mask = read_mask().as_mask(); });
+  attempt("mask of the start message", warnings, [&] { mask = read_mask().as_mask(); });
 }
 
 FrameHeader Setup::header(const std::string& format, const Array& image) const {

@@ -21,8 +21,9 @@ Sequence::Sequence(FrameName name, int version, dectris::Setup setup, const Sour
       counts_per_photon_(options.counts_per_photon),
       frames_(options),
       first_(std::max(options.first_image, name_.image) - name_.image),
-      end_(options.last_image < name_.image ? 0
-                                            : std::size_t(options.last_image - name_.image) + 1),
+      end_(options.last_image < name_.image
+               ? 0
+               : static_cast<std::size_t>(options.last_image - name_.image) + 1),
       next_(first_) {}
 
 SeriesAccount Sequence::finish() {

@@ -19,7 +19,7 @@ class CentringFile final : public Sink {
 
   void finish() override {
     const Grid& grid = scan_.grid();
-    Json json = centring_json(grid, scan_.crystals());
+    Json json = centring_json(scan_, scan_.crystals());
     for (int row = 0; row < grid.ny + grid.nz; ++row) {
       json["spots"][row < grid.ny ? 0 : 1].push_back(
           scan_.spots().subspan(static_cast<std::size_t>(row) * grid.nx, grid.nx));
@@ -35,7 +35,8 @@ class CentringFile final : public Sink {
 
 }  // namespace
 
-Json centring_json(const Grid& grid, std::span<const Crystal> crystals) {
+Json centring_json(const GridScan& scan, std::span<const Crystal> crystals) {
+  const Grid& grid = scan.grid();
   const auto vector = [&](const auto& value) {
     return grid.nz > 0 ? Json{value.x, value.y, value.z} : Json{value.x, value.y};
   };
@@ -44,6 +45,7 @@ Json centring_json(const Grid& grid, std::span<const Crystal> crystals) {
             {"vertical", grid.vertical},
             {"multi_sample", grid.multi_sample},
             {"status", crystals.empty() ? "no crystal found" : "ok"},
+            {"lost_frames", scan.lost_frames()},
             {"crystals", Json::array()}};
   for (int rank = 1; const auto& [centre, begin, end, peak, cells, total] : crystals) {
     json["crystals"].push_back(

@@ -8,6 +8,6 @@
 namespace braggart {
 
 /// The grid and its crystals. Vectors have two entries for one scan, and three for two.
-nlohmann::ordered_json centring_json(const Grid& grid, std::span<const Crystal> crystals);
+nlohmann::ordered_json centring_json(const GridScan& scan, std::span<const Crystal> crystals);
 
 }  // namespace braggart

@@ -38,7 +38,8 @@ void choose_greys(ImageView<const Pixel> image, const StaticMask& mask, PixelRan
     return *place;
   };
   constexpr std::int64_t least_span = 6;
-  drawing.white = per_mille(10);
+  // Under a pedestal, gaps and shadows are far below zero.
+  drawing.white = std::max(per_mille(10), std::min<std::int64_t>(per_mille(900), 0));
   drawing.black = drawing.white + std::max(2 * (per_mille(990) - drawing.white), least_span);
 }
 

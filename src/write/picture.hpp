@@ -11,7 +11,13 @@
 namespace braggart {
 
 /// Where pixels are binned, the last of their inks shows, so that no spot is lost.
-enum Ink : std::uint8_t { masked_ink, white_ink, black_ink = 13, saturated_ink, marker_ink };
+enum Ink : std::uint8_t {
+  masked_ink = 0,
+  white_ink = 1,
+  black_ink = 13,
+  saturated_ink = 14,
+  marker_ink = 15
+};
 
 /// From white at 0 to black at 1 and above.
 inline std::uint8_t grey_ink(float darkness) {

@@ -59,8 +59,14 @@ def test_files_that_appear_out_of_order_or_never(braggart, follow):
             write(image)
         assert [run.record()["image"] for _ in images] == order
     run.process.send_signal(signal.SIGTERM)
-    run.end()
+    assert run.end().errors == ""
     assert len(totals(braggart)) == 10
+
+
+def test_a_file_that_never_comes_is_named(braggart, follow):
+    for image in (1, 3):
+        braggart.write(f"x_{image}.cbf", cbf(frames(1)[0]))
+    assert "number 2 never came" in follow("x_#.cbf", "--images", "1:3").end(3).errors
 
 
 def test_what_is_never_finished_is_reported_at_the_timeout(braggart, follow):

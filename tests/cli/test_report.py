@@ -82,6 +82,7 @@ def test_ice_is_pointed_out(report, data):
 def test_hot_pixels_are_pointed_out_in_a_long_run(braggart, browser, report):
     frames = np.ones((900, 40, 40), np.uint16)
     frames[:, 17, 23] = 500
+    frames[::3] = 1
     shown = report(*write_stack(braggart, frames), "--algorithm", "dispersion")
     assert shown["profiles"] == 300
     assert "Hot pixels: 1 pixel is strong on most of the 300 frames: (23, 17)" in browser.text(
@@ -96,6 +97,7 @@ def test_a_short_sweep_has_only_its_lone_pixels_called_hot(braggart, browser, re
         braggart.write(f"in/x_{number + 1}.cbf", cbf(pixels, start=number / 10, width=0.1))
     report("in")
     assert "1 pixel is strong on most of the 12 frames: (50, 30)" in browser.text("#advice")
+    assert "--mask-rectangle 50 51 30 31" in browser.text("#advice")
 
 
 def test_noise_is_pointed_out(braggart, report):

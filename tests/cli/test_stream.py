@@ -74,7 +74,7 @@ def test_each_real_channel_gives_its_pixels(braggart, data, detector, listen, in
     detector.send(V2.start(1, 0, shape=frame["shape"]), [image], V2.end(1))
     run.end(3 if cbor2.loads(image)["image_id"] else 0)
     with h5py.File(braggart.folder / "a.cxi") as file:
-        pixels = file["entry_1/data_1/data"][0].astype(frame["dtype"])
+        pixels = file["entry_1/data_1/data"][0].astype("<i4")
     assert hashlib.sha256(pixels.tobytes()).hexdigest() == frame["pixels_sha256"]
 
 

@@ -1,5 +1,6 @@
 """Senders and readers that do not behave."""
 
+import json
 import re
 import signal
 import time
@@ -184,3 +185,24 @@ def test_sigterm_ends_the_wait_for_a_stalled_reader(braggart, detector, listen):
     assert run.process.wait(60) == 1
     assert b"nothing reads it" in run.process.stderr.read()
     assert len(braggart.table("a.csv")) > 500
+
+
+@pytest.mark.parametrize(
+    "words", ["-o a.CXI", "--write-hot-mask a.npy", "--grid 2x2 --centring a.json"]
+)
+def test_an_output_that_a_second_series_could_spoil_is_refused(listen, words):
+    assert "can hold only one series" in listen(*words.split()).end(2).errors
+
+
+def test_each_series_is_a_grid_whose_lost_frames_are_told(braggart, detector, listen):
+    """One of the two spots is too near the beam to count."""
+    run = listen("--series", 2, "--grid", "3x1", "--centring", "{series}.json")
+    detector.send(
+        *whole_series(V1, 1, frames(3)), V1.start(2, 3), *images(V1, 2, [0, 2]), V1.end(2)
+    )
+    run.end(3)
+    answers = [json.loads((braggart.folder / f"{series}.json").read_text()) for series in (1, 2)]
+    assert [(a["spots"], a["lost_frames"]) for a in answers] == [
+        ([[[1, 1, 1]]], 0),
+        ([[[1, 0, 1]]], 1),
+    ]

@@ -26,9 +26,17 @@ Json advice_on(const Summary& summary, const Figures& figures, const HotPixels& 
   }
   if (const std::vector<std::size_t> hot = has_turned ? hot_pixels.list() : hot_pixels.lone();
       !hot.empty()) {
-    advise("Hot pixels", hot_pixels.describe(hot) +
-                             ". Write a mask with --write-hot-mask hot.npy, and run again with "
-                             "--mask hot.npy");
+    const std::size_t x = hot.front() % hot_pixels.shape().width;
+    const std::size_t y = hot.front() / hot_pixels.shape().width;
+    advise(
+        "Hot pixels",
+        hot_pixels.describe(hot) +
+            (has_turned
+                 ? ". Write a mask with --write-hot-mask hot.npy, and run again with --mask hot.npy"
+                 : fmt::format(
+                       ". --mask-rectangle {} {} {} {} leaves out the first. Use --write-hot-mask "
+                       "on a wider sweep, as here it would mask Bragg spots too",
+                       x, x + 1, y, y + 1)));
   }
   constexpr double icy = 1.05;  // clean frames score up to 1.03
   if (figures.ice.mean() > icy) {

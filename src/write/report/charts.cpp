@@ -49,11 +49,11 @@ Json profile_chart(const Profile& profile) {
 Json grid_chart(const GridScan& scan) {
   constexpr std::size_t most_crystals = 50;
   const Grid& grid = scan.grid();
-  Json chart = centring_json(grid, {});
+  Json chart = centring_json(scan, {});
   try {
     const std::vector<Crystal> crystals = scan.crystals();
     chart =
-        centring_json(grid, std::span(crystals).first(std::min(crystals.size(), most_crystals)));
+        centring_json(scan, std::span(crystals).first(std::min(crystals.size(), most_crystals)));
     chart["count"] = crystals.size();
   } catch (const Error& error) {
     chart["error"] = error.what();

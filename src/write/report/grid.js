@@ -91,4 +91,7 @@ const gridSection = (grid) =>
       grid.maps.map((_, i) => heatMap(grid, i + 1)),
       crystalList(grid),
     ),
+    grid.lost_frames > 0
+      ? html("p", {}, `${counted(grid.lost_frames, "lost frame")} counted as empty.`)
+      : null,
   );

@@ -16,10 +16,9 @@ inline double rounded(double value) {
 }
 
 /// Of any length in a header, but not on the page.
-inline std::string shortened(std::string text) {
+inline std::string shortened(const std::string& text) {
   constexpr std::size_t longest = 1000;
-  if (text.size() > longest) text.replace(longest, std::string::npos, "...");
-  return text;
+  return text.size() > longest ? text.substr(0, longest) + "..." : text;
 }
 
 }  // namespace braggart::report

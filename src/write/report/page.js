@@ -115,14 +115,19 @@ function frameSection({ views, roles }) {
   );
 }
 
-function powderSection({ powder }) {
+function powderSection({ powder, spots }) {
   const viewer = new Viewer(["rings"]);
   viewer.show(powder);
   return section(
     "powder",
     "Virtual powder pattern",
     viewer.node,
-    html("p", {}, `${counted(powder.count, "spot")} of all frames`),
+    html(
+      "p",
+      {},
+      `${counted(powder.count, "spot")} of all frames`,
+      powder.count < spots ? " that have the size of the first" : "",
+    ),
     note(`Black is ${number(powder.greys[1])} or more in ${powder.bin} × ${powder.bin} pixels.`),
   );
 }

@@ -76,7 +76,7 @@ class Report final : public Sink {
       add_profile(*record.profile, profile_);
       ++profiles_;
     }
-    if (!record.strong_runs.empty() || record.pixels.strong == 0) hot_pixels_.add(record);
+    if (record.has_strong_runs) hot_pixels_.add(record);
   }
 
   void on_spots(const std::shared_ptr<const SpotList>& list) override {
