@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <thread>
 
+#include "../cli/process.hpp"
 #include "finder.hpp"
 #include "frames.hpp"
 #include "hits.hpp"
@@ -64,6 +65,7 @@ Machine measure_limits(Engine& engine, bool is_gpu) {
 }
 
 void run(const Options& options) {
+  if (options.pipeline) cli::use_few_gpu_queues();  // as the program does
 #ifdef BRAGGART_HAS_CUDA
   if (!options.finder.empty()) {
     time_finder(options.finder);

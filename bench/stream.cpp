@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "../cli/heap.hpp"
+#include "../cli/process.hpp"
 #include "braggart/find.hpp"
 #include "core/fail.hpp"
 #include "core/stopwatch.hpp"

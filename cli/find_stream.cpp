@@ -7,7 +7,7 @@
 #include "braggart/error.hpp"
 #include "braggart/stream.hpp"
 #include "files.hpp"
-#include "heap.hpp"
+#include "process.hpp"
 #include "shared_outputs.hpp"
 #include "terminal.hpp"
 

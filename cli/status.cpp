@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "braggart/error.hpp"
+#include "process.hpp"
 #include "terminal.hpp"
 
 namespace braggart::cli {
@@ -26,6 +27,7 @@ Status reporting(const std::function<Status()>& run) {
 int run_program(const std::function<Status()>& run) {
   // As failed writes, a closed pipe and a file size limit leave time to remove temporary files.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(signal, SIG_IGN);
+  use_few_gpu_queues();
   return static_cast<int>(reporting(run));
 }
 

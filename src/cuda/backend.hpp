@@ -8,7 +8,6 @@
 #include "braggart/system.hpp"
 #include "core/engine.hpp"
 #include "core/hit_engine.hpp"
-#include "cuda/turnstile.hpp"
 
 namespace braggart::gpu {
 
@@ -24,7 +23,6 @@ void on_gpu(int gpu, const std::function<void()>& function);
 struct EngineOptions {
   bool time_stages = false;
   bool spins = false;  ///< Waiting keeps a core busy, and ends sooner.
-  std::shared_ptr<Turnstile> turnstile = std::make_shared<Turnstile>();  ///< Engines may share one.
 };
 
 /// An engine with a stream of its own. Its GPU becomes the thread's, as it must be for every call.

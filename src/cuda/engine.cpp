@@ -84,8 +84,7 @@ class StageClock {
 
 class CudaEngine final : public Engine {
  public:
-  explicit CudaEngine(const EngineOptions& options)
-      : clock_(stream(), options), turnstile_(options.turnstile) {}
+  explicit CudaEngine(const EngineOptions& options) : clock_(stream(), options) {}
 
   [[nodiscard]] BatchLimit batch_limit() const override {
     return {.frames = max_batch_frames, .pixels = max_batch_pixels};
@@ -165,7 +164,6 @@ class CudaEngine final : public Engine {
 
   /// Queues every stage, and waits once.
   void process(const Batch& batch, const Plan& plan, StageTimes& times) {
-    const std::scoped_lock turn(*turnstile_);
     decoder_.decode_async(stream());
     clock_.mark(&StageTimes::decode);
     const Word* strong = thresholder_.mark_async(batch, mask_.usable(), plan, stream());
@@ -218,7 +216,6 @@ class CudaEngine final : public Engine {
 
   Stream stream_ = make_stream();
   StageClock clock_;
-  std::shared_ptr<Turnstile> turnstile_;
   DeviceMask mask_;
   Decoder decoder_;
   Thresholder thresholder_;

@@ -101,8 +101,6 @@ Devices::Devices(const Execution& execution, std::size_t frames, Rank on_node)
     workers = std::clamp(workers, gpus, gpus * default_workers_per_gpu);
   workers = static_cast<int>(std::clamp<std::size_t>(frames, 1, workers));
   choice_.gpus.resize(std::min<std::size_t>(choice_.gpus.size(), workers));
-  while (turnstiles_.size() < choice_.gpus.size())
-    turnstiles_.push_back(std::make_shared<gpu::Turnstile>());
 }
 
 void Devices::as_worker(int worker, const std::function<void()>& function) const {
@@ -112,10 +110,9 @@ void Devices::as_worker(int worker, const std::function<void()>& function) const
 
 std::unique_ptr<Engine> Devices::make_engine(int worker) const {
   const std::vector<Gpu>& gpus = choice_.gpus;
-  if (gpus.empty()) return cpu::make_engine(choice_.simd);
-  const std::size_t own = worker % gpus.size();
-  return gpu::make_engine(gpus[own].index,
-                          {.time_stages = time_stages_, .turnstile = turnstiles_[own]});
+  return gpus.empty()
+             ? cpu::make_engine(choice_.simd)
+             : gpu::make_engine(gpus[worker % gpus.size()].index, {.time_stages = time_stages_});
 }
 
 BatchPolicy Devices::batch_policy(const Engine& engine) const {

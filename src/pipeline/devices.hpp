@@ -11,7 +11,6 @@
 #include "braggart/system.hpp"
 #include "core/engine.hpp"
 #include "cpu/simd.hpp"
-#include "cuda/turnstile.hpp"
 
 namespace braggart {
 
@@ -54,7 +53,6 @@ class Devices {
 
  private:
   DeviceChoice choice_;
-  std::vector<std::shared_ptr<gpu::Turnstile>> turnstiles_;  ///< One a GPU.
   int batch_ = 0;
   bool time_stages_;
 };
