@@ -47,7 +47,7 @@ Json profile_chart(const Profile& profile) {
 }
 
 Json grid_chart(const GridScan& scan) {
-  constexpr std::size_t most_crystals = 50;
+  constexpr std::size_t most_crystals = 12;
   const Grid& grid = scan.grid();
   Json chart = centring_json(scan, {});
   try {

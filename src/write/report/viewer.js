@@ -105,7 +105,7 @@ class Viewer {
   }
 
   get spotRadius() {
-    return Math.max(this.size[0] / 170, 5 * this.scale);
+    return clamp(5 * this.scale, this.size[0] / 170, 50);
   }
 
   draw() {
