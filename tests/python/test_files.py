@@ -4,7 +4,6 @@ import os
 import pickle
 import re
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -114,10 +113,11 @@ def test_errors_are_ordinary(tmp_path, sweep):
     ],
 )
 def test_ctrl_c(tmp_path, sweep, work):
-    script = f"""import braggart, numpy, os, threading
+    script = f"""import braggart, numpy, os, signal, threading
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 path = {str(sweep)!r}
 image = braggart.open(path)[0]
-threading.Timer(0.3, os.kill, [os.getpid(), {signal.SIGINT}]).start()
+threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
 {work}"""
     result = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=60
