@@ -44,7 +44,7 @@ wheel:
 
 bench: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target braggart_cli braggart_bench
-	bench/run.py --build $(BUILD)
+	/usr/bin/python3 -B bench/run.py --build $(BUILD)
 
 lint: configure
 	scripts/lint $(BUILD)
