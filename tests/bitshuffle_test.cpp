@@ -96,7 +96,7 @@ TEST_P(Bitshuffle, DecodesAKnownChunk) {
 TEST_P(Bitshuffle, EveryPixelTypeAndBlockSizeRoundTrips) {
   Random random(1);
   for (const PixelType type : every_pixel_type) {
-    for (const std::size_t block : {0, 8, 24, 64, 136, 1000, 4096, 16384, 50000, 1 << 20}) {
+    for (const std::size_t block : {0, 8, 24, 64, 136, 1000, 3072, 4096, 16384, 50000, 1 << 20}) {
       const Shape shape{.width = random.between(1, 400), .height = random.between(1, 400)};
       const Pixels pixels = varied(random, shape, type);
       EXPECT_TRUE(

@@ -78,20 +78,20 @@ __device__ void prefetch(const void* bytes, std::uint32_t size) {
                                          min(offset, size - 1)));
 }
 
-/// Where the warps keep their blocks' planes.
+/// For the planes of blocks that are too large for shared memory.
 struct Room {
-  std::uint32_t size;  ///< For each block in shared memory, or for each frame in global memory.
-  std::uint8_t* global;
+  std::uint8_t* bytes = nullptr;
+  std::size_t frame_size = 0;
 };
 
-/// A warp a block, and one more for the leftovers.
+/// A warp a block, and one more for the leftovers. Their times differ widely, so each is launched
+/// alone, and gives up its shared memory as soon as it ends.
 template <class Pixel, bool in_shared>
 __global__ void decode_blocks(const __grid_constant__ Chunks chunks, Room room, ImageStack images) {
   extern __shared__ __align__(16) std::uint8_t shared[];  // NOLINT(*-avoid-c-arrays)
   const Slot& slot = chunks.slots[blockIdx.y];
   Pixel* pixels = images.image<Pixel>(static_cast<int>(blockIdx.y)).data;
-  const int warp = uniform(warp_in_block());
-  const int index = static_cast<int>(blockIdx.x * (blockDim.x / warp_size)) + warp;
+  const int index = static_cast<int>(blockIdx.x);
   if (index == slot.blocks && lane_index() < slot.leftovers.size) {
     reinterpret_cast<std::uint8_t*>(pixels)[slot.blocks_size + lane_index()] =
         chunks.bytes[slot.first_byte + slot.leftovers.offset + lane_index()];
@@ -104,11 +104,10 @@ __global__ void decode_blocks(const __grid_constant__ Chunks chunks, Room room, 
   prefetch(block.list, (count + 1) * sizeof(ListedSequence));
   prefetch(block.stored, listing.stored.size);
 
-  std::uint8_t* own = shared + warp * (match_bytes + (in_shared ? room.size : 0));
-  std::uint8_t* planes = in_shared ? own + match_bytes
-                                   : room.global + std::size_t{room.size} * blockIdx.y +
+  std::uint8_t* planes = in_shared ? shared + match_bytes
+                                   : room.bytes + room.frame_size * blockIdx.y +
                                          index * round_up(slot.block_size, 16U);
-  SequenceRunner(planes, reinterpret_cast<Match*>(own))
+  SequenceRunner(planes, reinterpret_cast<Match*>(shared))
       .run(block.stored, block.list, count, block.size);
   unshuffle(planes, block.size / sizeof(Pixel), &pixels[block.offset / sizeof(Pixel)]);
 }
@@ -181,19 +180,19 @@ void BitshuffleDecoder::decode_async(const ImageStack& images, cudaStream_t stre
   list_sequences<<<dim3(blocks_for_threads(blocks), images.frames), block_size, 0, stream>>>(
       chunks, damaged_.data());
 
-  Room room{.size = round_up(std::ranges::max(slots, {}, &Slot::block_size).block_size, 16U)};
-  const bool in_shared = match_bytes + room.size <= most_shared_bytes;
-  const std::uint32_t warp_bytes = match_bytes + (in_shared ? room.size : 0);
+  const std::uint32_t shared_bytes =
+      match_bytes + round_up(std::ranges::max(slots, {}, &Slot::block_size).block_size, 16U);
+  const bool in_shared = shared_bytes <= most_shared_bytes;
+  Room room;
   if (!in_shared) {
     // Each block starts on a whole vector, which takes up to twice its size.
-    room.size = round_up<std::uint32_t>(
-        2 * std::ranges::max(slots, {}, &Slot::blocks_size).blocks_size, 16);
-    room.global = large_planes_.reserve(std::size_t{room.size} * images.frames);
+    room.frame_size = round_up<std::size_t>(
+        std::size_t{2} * std::ranges::max(slots, {}, &Slot::blocks_size).blocks_size, 16);
+    room.bytes = large_planes_.reserve(room.frame_size * images.frames);
   }
-  const int warps = std::min<int>(2, most_shared_bytes / warp_bytes);
   with_pixel_size(images.first.type, [&]<class Pixel>(Pixel) {
     const auto kernel = in_shared ? decode_blocks<Pixel, true> : decode_blocks<Pixel, false>;
-    kernel<<<dim3(ceil_div(blocks, warps), images.frames), warps * warp_size, warps * warp_bytes,
+    kernel<<<dim3(blocks, images.frames), warp_size, in_shared ? shared_bytes : match_bytes,
              stream>>>(chunks, room, images);
   });
   check_launch();

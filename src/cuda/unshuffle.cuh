@@ -39,30 +39,34 @@ __device__ void transpose_bits(std::array<std::uint32_t, count>& words) {
   }
 }
 
-/// Two lanes share 64 pixels, and take turns at a vector's worth, so that each store fills whole
-/// sectors of memory.
+/// The bytes of each plane that a warp takes at a time: a word a lane.
+inline constexpr std::uint32_t slice_bytes = warp_size * sizeof(std::uint32_t);
+
+/// A lane makes 32 pixels in a row, but memory wants the lanes' stores side by side. So the pixels
+/// go back where their bits were, and are dealt out again from there.
 template <class Pixel>
-__device__ void unshuffle_pairs(const std::uint8_t* planes, std::uint32_t plane_size,
-                                Pixel* target) {
+__device__ void unshuffle_slices(std::uint8_t* planes, std::uint32_t plane_size, Pixel* target) {
   constexpr int bits = 8 * sizeof(Pixel);
   constexpr int per_vector = sizeof(uint4) / sizeof(Pixel);
-  const int half = lane_index() % 2;
+  constexpr int turns = 32 / per_vector;
+  const unsigned lane = lane_index();
 #pragma unroll 1
-  for (std::uint32_t byte = lane_index() / 2 * 8; byte < plane_size; byte += warp_size / 2 * 8) {
-    // The lane's pixels of the first 32 and of the second, a vector's worth of each in turn.
+  for (std::uint32_t first = 0; first < plane_size; first += slice_bytes) {
+    const auto slice_of = [&](unsigned plane) { return planes + plane * plane_size + first; };
+    // Each slice has its own order of vectors, which keeps the lanes on different banks.
+    const auto staged = [&](unsigned index) -> uint4& {
+      constexpr unsigned per_slice = slice_bytes / sizeof(uint4);
+      const unsigned plane = index / per_slice;
+      return reinterpret_cast<uint4*>(slice_of(plane))[index % per_slice ^ plane % turns];
+    };
     std::array<std::uint32_t, bits> words;
 #pragma unroll
-    for (int plane = 0; plane < bits; ++plane) {
-      const uint2 both = *reinterpret_cast<const uint2*>(planes + plane * plane_size + byte);
-      words[plane] = per_vector == 8
-                         ? __byte_perm(both.x, both.y, 0x6240 + half * 0x1111)
-                         : select_bits(alternate_fields(per_vector), both.x >> half * per_vector,
-                                       both.y << (1 - half) * per_vector);
-    }
+    for (int plane = 0; plane < bits; ++plane)
+      words[plane] = reinterpret_cast<const std::uint32_t*>(slice_of(plane))[lane];
     transpose_bits(words);
-    auto* vectors = reinterpret_cast<uint4*>(target + 8 * byte) + half;
+    __syncwarp();
 #pragma unroll
-    for (int turn = 0; turn < 32 / per_vector; ++turn) {
+    for (int turn = 0; turn < turns; ++turn) {
       std::array<Pixel, per_vector> pixels;
 #pragma unroll
       for (int i = 0; i < per_vector; ++i) {
@@ -71,20 +75,26 @@ __device__ void unshuffle_pairs(const std::uint8_t* planes, std::uint32_t plane_
       }
       uint4 vector;
       memcpy(&vector, &pixels, sizeof(vector));
-      vectors[turn % 2 * (32 / per_vector) + turn / 2 * 2] = vector;
+      staged(lane * turns + turn) = vector;
     }
+    __syncwarp();
+    auto* vectors = reinterpret_cast<uint4*>(target + 8 * first);
+#pragma unroll
+    for (int turn = 0; turn < turns; ++turn)
+      vectors[turn * warp_size + lane] = staged(turn * warp_size + lane);
   }
 }
 
-/// `planes` starts on 8 bytes, and holds `count` pixels.
+/// `planes` starts on 16 bytes, holds `count` pixels, and is overwritten.
 template <class Pixel>
-__device__ void unshuffle(const std::uint8_t* planes, std::uint32_t count, Pixel* target) {
+__device__ void unshuffle(std::uint8_t* planes, std::uint32_t count, Pixel* target) {
   const std::uint32_t plane_size = count / 8;
-  if (count % 64 == 0 && reinterpret_cast<std::uintptr_t>(target) % sizeof(uint4) == 0) {
+  if (plane_size % slice_bytes == 0 &&
+      reinterpret_cast<std::uintptr_t>(target) % sizeof(uint4) == 0) {
     // As a constant, the size that detectors use goes into the loads' offsets.
     constexpr std::uint32_t usual = 1024 / sizeof(Pixel);
-    plane_size == usual ? unshuffle_pairs(planes, usual, target)
-                        : unshuffle_pairs(planes, plane_size, target);
+    plane_size == usual ? unshuffle_slices(planes, usual, target)
+                        : unshuffle_slices(planes, plane_size, target);
     return;
   }
   // A frame's last block, and blocks of a size that no detector writes.
