@@ -29,10 +29,10 @@ target_compile_definitions(braggart_cpu PRIVATE HWY_COMPILE_ALL_ATTAINABLE
 
 if(BRAGGART_HAS_CUDA)
   add_part(cuda
-    SOURCES bitshuffle.cu byte_offset.cu decode.cpp engine.cpp frame_bits.cu gpus.cpp hit_arrays.cpp
-            hit_clusterer.cpp hit_engine.cu hit_label.cu hit_measure.cu judge.cu label.cu
-            ring_results.cu ring_sum.cu ring_table.cpp ring_threshold.cu runtime.cpp screen.cu
-            threshold.cu timepix.cu values.cu
+    SOURCES bitshuffle.cu byte_offset.cu compressible.cpp decode.cpp engine.cpp frame_bits.cu
+            gpus.cpp hit_arrays.cpp hit_clusterer.cpp hit_engine.cu hit_label.cu hit_measure.cu
+            judge.cu label.cu ring_results.cu ring_sum.cu ring_table.cpp ring_threshold.cu
+            runtime.cpp screen.cu threshold.cu timepix.cu values.cu
     USES braggart_core CUDA::cudart_static)
   string(REGEX MATCHALL "[0-9]+" architectures "${CMAKE_CUDA_ARCHITECTURES}")
   list(SORT architectures COMPARE NATURAL)

@@ -104,6 +104,15 @@ TEST_P(Finders, EightOnTheirOwnThreadsAgree) {
   for (auto& other : others) EXPECT_TRUE(same_rows(other.get(), alone));
 }
 
+TEST_P(Finders, OneIsMadeUsedAndDestroyedOnDifferentThreads) {
+  auto finder = std::make_unique<Finder>(scene.detector, Settings{}, execution(1));
+  const auto run = [&] { return finder->find(scene.views()).spots; };
+  const std::vector<SpotRow> first = std::async(std::launch::async, run).get();
+  EXPECT_FALSE(first.empty());
+  EXPECT_TRUE(same_rows(run(), first));
+  std::async(std::launch::async, [&] { finder.reset(); }).get();
+}
+
 TEST_P(Finders, ADamagedFrameIsReportedAndBadArgumentsAreRefused) {
   Finder finder(scene.detector, {}, execution());
   std::vector<EncodedFrame> frames = scene.views();

@@ -65,7 +65,7 @@ ImageStack Decoder::upload_async(std::span<const EncodedFrame> frames, bool is_o
   const PixelType type = frames.front().type;
   const std::ptrdiff_t pitch = decoded_pitch(codec(), shape.width);
   const auto frame_pitch = round_up<std::ptrdiff_t>(pitch * shape.height + 8, 128);
-  pixels_.reserve(frame_pitch * size_of(type) * frames.size());
+  pixels_.reserve(frame_pitch * size_of(type) * frames.size(), stream);
   images_ = {.first = {.data = pixels_.data(), .type = type, .shape = shape, .pitch = pitch},
              .frame_pitch = frame_pitch,
              .frames = static_cast<int>(frames.size())};

@@ -6,6 +6,7 @@
 #include "cuda/batch.hpp"
 #include "cuda/bitshuffle.hpp"
 #include "cuda/byte_offset.hpp"
+#include "cuda/compressible.hpp"
 
 namespace braggart::gpu {
 
@@ -35,7 +36,7 @@ class Decoder {
   std::vector<EncodedFrame> fetched_;
   HostArray<std::byte> fetched_bytes_;
   ImageStack images_;
-  DeviceArray<std::byte> pixels_;
+  CompressibleBuffer pixels_;
   ByteOffsetDecoder byte_offset_;
   BitshuffleDecoder bitshuffle_;
 };
