@@ -35,12 +35,14 @@ function(vectorise target)
 endfunction()
 
 set(json nlohmann_json::nlohmann_json)
+# CBFlib exports MD5 functions under the names of libmd's, so it must always be linked after libmd.
+set(md_and_cbf ${MD_LIBRARY} ${CBF_LIBRARY})
 set(frames base options frame geometry spots)
 
 add_part(base LINKS resolv)
 target_compile_definitions(braggart_base PRIVATE BRAGGART_VERSION="${PROJECT_VERSION}")
 add_part(options USES base LINKS ${json})
-add_part(frame USES base LINKS ${MD_LIBRARY})
+add_part(frame USES base LINKS ${md_and_cbf})
 add_part(geometry USES base options frame)
 add_part(spots USES base options frame geometry)
 add_part(analysis USES ${frames})
@@ -64,11 +66,13 @@ add_part(io USES base options LINKS ZLIB::ZLIB BZip2::BZip2)
 target_link_libraries(braggart_io PUBLIC PkgConfig::HDF5)
 
 add_part(formats USES ${frames} analysis cpu crystal io
-  LINKS ${json} ${MD_LIBRARY} PkgConfig::CBOR PkgConfig::DEFLATE PkgConfig::TIFF PkgConfig::ZMQ PkgConfig::ZSTD)
+  LINKS ${json} ${md_and_cbf} PkgConfig::CBOR PkgConfig::DEFLATE PkgConfig::TIFF PkgConfig::ZMQ PkgConfig::ZSTD)
 target_include_directories(braggart_formats SYSTEM PRIVATE
-  ${CPPZMQ_INCLUDE_DIR} ${GEMMI_INCLUDE_DIR} ${MSGPACK_INCLUDE_DIR})
+  ${CBF_INCLUDE_DIR} ${CPPZMQ_INCLUDE_DIR} ${GEMMI_INCLUDE_DIR} ${MSGPACK_INCLUDE_DIR})
 target_compile_definitions(braggart_formats PRIVATE MSGPACK_NO_BOOST)
 set_source_files_properties(formats/cbf/cif_parser.cpp PROPERTIES COMPILE_OPTIONS -std=c++17)
+# CBFlib's headers define many macros, and an MD5 of their own.
+set_source_files_properties(formats/cbf/packed.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_part(report USES ${frames} analysis cpu index crystal io formats LINKS ${json} PkgConfig::DEFLATE PkgConfig::PNG)
 include(report/page/page.cmake)

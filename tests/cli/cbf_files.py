@@ -83,6 +83,50 @@ def cbf(pixels, *, header=None, tables="", start=0, width=0, data=None, edit=Non
     return (edit(text) if edit else text).encode() + b"\x0c\x1a\x04\xd5" + data + ending
 
 
+def predictions(pixels):
+    """CCP4's rounded mean of the pixels before and above, in the arithmetic of the pixels' type."""
+    height, width = pixels.shape
+    half = 1 << (8 * pixels.itemsize - 1)
+    rows = pixels.tolist()
+    for y, x in np.ndindex(height, width):
+        if y == 0:
+            near = [rows[0][x - 1] if x else 0]
+        elif x == 0:
+            near = rows[y - 1][:2]
+        elif x == width - 1:
+            near = [rows[y][x - 1], rows[y - 1][x]]
+        else:
+            near = [rows[y][x - 1], *rows[y - 1][x - 1 : x + 2]]
+        yield ((sum(near) + half) % (2 * half) - half + len(near) // 2) // len(near)
+
+
+def packed(pixels, version=1, flat=False):
+    """In chunks of 8 pixels, of which the frame must have a whole number."""
+    bits = 8 * pixels.itemsize
+    values = pixels.ravel().tolist()
+    expected = [0, *values[:-1]] if flat else predictions(pixels)
+    half = 1 << (bits - 1)
+    offsets = [(v - e + half) % (2 * half) - half for v, e in zip(values, expected, strict=True)]
+    widths = [0, 4, 5, 6, 7, 8, 16] if version == 1 else [0, *range(3, 17)]
+    widths.append(65 if flat else bits)
+    fields = []
+    for first in range(0, len(offsets), 8):
+        chunk = offsets[first : first + 8]
+        needed = max(offset.bit_length() + (offset != 0) for offset in chunk)
+        code = next((i for i, width in enumerate(widths) if width >= needed), len(widths) - 1)
+        fields += [(3, 3), (code, 2 + version), *((offset, widths[code]) for offset in chunk)]
+    digits = "".join(f"{v % (1 << width):0{width}b}" for v, width in reversed(fields) if width)
+    stream = int(digits, 2).to_bytes(-(-len(digits) // 8), "little")
+    return struct.pack("<4Q", len(values), 0, 0, 0) + stream
+
+
+def packed_cbf(pixels, version=1, flag=None, data=None, **fields):
+    name = "x-CBF_PACKED_V2" if version == 2 else "x-CBF_PACKED"
+    kind = f'application/octet-stream;\n     conversions="{name}"' + (f'; "{flag}"' if flag else "")
+    data = packed(pixels, version, flag == "flat") if data is None else data
+    return cbf(pixels, data=data, Content_Type=kind, **fields)
+
+
 def two_spots(dtype=np.int32):
     """On a background of 1: a 2 x 2 spot by the beam, and a 3 x 3 one far from it."""
     pixels = np.ones((40, 60), dtype)
@@ -100,6 +144,10 @@ def seeds():
     yield cbf(small, X_Binary_Size=0)
     yield cbf(small, data=small.tobytes(), Content_Type=plain)
     yield from (cbf(small.astype(dtype)) for dtype in (np.uint8, np.int16, np.uint32))
+    for version, flag in [(1, None), (1, "flat"), (2, None), (2, "flat")]:
+        for pixels in (wide, small.astype(np.uint16), small.astype(np.int8)):
+            yield packed_cbf(pixels, version, flag, header="", Content_MD5=None)
+    yield from (packed_cbf(small), packed_cbf(small, X_Binary_Size=0))
     yield from (gzip.compress(cbf(small)), bz2.compress(cbf(small)))
 
 

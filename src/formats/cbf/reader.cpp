@@ -6,6 +6,7 @@
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "formats/cbf/header.hpp"
+#include "formats/cbf/packed.hpp"
 #include "formats/cbf/section.hpp"
 #include "frame/byte_offset.hpp"
 #include "frame/checksum.hpp"
@@ -63,6 +64,7 @@ class Opening {
 };
 
 std::size_t longest_data(const BinarySection& section) {
+  if (section.packing != Packing::none) return longest_packed(section.shape.pixels());
   return section.shape.pixels() *
          (section.codec == Codec::none ? size_of(section.type) : byte_offset::longest_token);
 }
@@ -113,7 +115,8 @@ EncodedFrame read_frame_data(ByteStream& stream, const Opening& opening,
   if (section.size == 0 && frame.codec == Codec::byte_offset)
     frame.bytes = up_to_end_of_data(frame.bytes, pixels);
   // No decoder need take a frame's worth of memory to learn this.
-  if (frame.bytes.size() < pixels) fail("{}", describe_damage(frame));
+  if (frame.bytes.size() < pixels && section.packing == Packing::none)
+    fail("{}", describe_damage(frame));
   if (frame.bytes.size() == section.size)
     refuse_further_images(stream, opening.data(), section.size);
   if (frame.bytes.size() == section.size || section.size == 0) stream.check_end();
@@ -157,11 +160,27 @@ void attach_checksum(Frame& frame, const BinarySection& section, bool verify) {
   frame.data.checksum.reset();
 }
 
+Frame read_packed(ByteStream& stream, const Opening& opening, const BinarySection& section,
+                  FrameBuffer& buffer, bool verify) {
+  FrameBuffer packed;
+  Frame frame{.header = read_header(opening.cif_text(), section),
+              .data = read_frame_data(stream, opening, section, packed)};
+  if (frame.data.bytes.size() < section.size)
+    fail("the packed data ends after {} of {} bytes", frame.data.bytes.size(), section.size);
+  // Without a size, it is not known which bytes a checksum is of.
+  if (section.size > 0) attach_checksum(frame, section, verify);
+  frame.header.stored_codec = section.packing == Packing::version_2 ? "packed v2" : "packed";
+  frame.data = unpack(frame.data.bytes, section, buffer);
+  return frame;
+}
+
 }  // namespace
 
 Frame read(ByteStream& stream, FrameBuffer& buffer, bool verify, CutShort cut) {
   const Opening opening(stream);
   const BinarySection section = parse_binary_section(opening.mime_text());
+  if (section.packing != Packing::none)
+    return read_packed(stream, opening, section, buffer, verify);
   Frame frame{.header = read_header(opening.cif_text(), section),
               .data = read_frame_data(stream, opening, section, buffer)};
   if (cut == CutShort::refuse && is_cut_short(frame.data, section))

@@ -48,13 +48,23 @@ class Fields {
   KeyValues values_;
 };
 
-Codec codec_of(std::string_view content_type) {
+/// The flag "uncorrelated_sections" makes no difference to a single frame. Canonical and
+/// nibble-offset data are refused, since damage makes CBFlib's decoders of them write out of
+/// bounds.
+void read_compression(std::string_view content_type, BinarySection& section) {
   const std::size_t start = lower_case(content_type).find("x-cbf_");
-  if (start == std::string::npos) return Codec::none;
-  const std::string_view name = split(content_type.substr(start), " \t\"';").front();
-  if (lower_case(name) == "x-cbf_byte_offset") return Codec::byte_offset;
-  if (lower_case(name) == "x-cbf_none") return Codec::none;
-  fail("the compression {} cannot be read; `cif2cbf -c byte_offset` converts it", excerpt(name));
+  if (start == std::string::npos) return;
+  const std::vector<std::string_view> words = split(content_type.substr(start), " \t\"';");
+  const std::string name = lower_case(words.front());
+  if (name == "x-cbf_byte_offset") {
+    section.codec = Codec::byte_offset;
+  } else if (name == "x-cbf_packed" || name == "x-cbf_packed_v2") {
+    section.packing = name == "x-cbf_packed" ? Packing::version_1 : Packing::version_2;
+    section.is_flat = std::ranges::count(words, "flat", lower_case) > 0;
+  } else if (name != "x-cbf_none") {
+    fail("the compression {} cannot be read; `cif2cbf -c byte_offset` converts it",
+         excerpt(words.front()));
+  }
 }
 
 PixelType type_of(std::string_view element_type) {
@@ -95,7 +105,7 @@ BinarySection parse_binary_section(std::string_view text) {
   fields.expect("Content-Transfer-Encoding", "BINARY");
   fields.expect("X-Binary-Element-Byte-Order", "LITTLE_ENDIAN");
   BinarySection section;
-  section.codec = codec_of(fields.text("Content-Type"));
+  read_compression(fields.text("Content-Type"), section);
   section.type = type_of(fields.text("X-Binary-Element-Type"));
   section.shape = shape_of(fields);
   section.size = fields.count("X-Binary-Size").value_or(0);

@@ -80,7 +80,7 @@ REFUSED = {
     "gzip data is cut short": gzip.compress(CLEAN)[:-3],
     "bzip2 data is damaged": flipped(bz2.compress(CLEAN), 60),
     "bzip2 data is cut short": bz2.compress(CLEAN)[:100],
-    "x-CBF_PACKED cannot be read": cbf(PIXELS, Content_Type='a; conversions="x-CBF_PACKED"'),
+    "x-CBF_CANONICAL cannot be read": cbf(PIXELS, Content_Type='a; conversions="x-CBF_CANONICAL"'),
     "BASE64": cbf(PIXELS, Content_Transfer_Encoding="BASE64").replace(b"\x0c\x1a\x04\xd5", b""),
     "BIG_ENDIAN": cbf(PIXELS, X_Binary_Element_Byte_Order="BIG_ENDIAN"),
     "real IEEE": cbf(PIXELS, X_Binary_Element_Type='"signed 32-bit real IEEE"'),
