@@ -45,6 +45,15 @@ std::string_view image_number_in(std::string_view path) {
   return number.size() > most_digits ? std::string_view() : number;
 }
 
+bool ends_in(std::string_view name, std::string_view ending) {
+  const std::size_t number = ending.find('#');
+  if (number == npos) return name.ends_with(ending);
+  if (!name.ends_with(ending.substr(number + 1))) return false;
+  name.remove_suffix(ending.size() - number - 1);
+  const std::string_view before = name.substr(0, name.find_last_not_of(decimal_digits) + 1);
+  return before.size() < name.size() && before.ends_with(ending.substr(0, number));
+}
+
 template <class Function>
 void for_each_name_in(const std::string& folder, const Function& function) {
   std::error_code error;
@@ -74,7 +83,7 @@ std::pair<std::string, std::string> split_selector(const std::string& input) {
 bool has_ending(std::string_view name, std::span<const std::string_view> endings) {
   const std::string bare = lower_case(name.substr(0, wrapper_start(name)));
   return std::ranges::any_of(endings,
-                             [&](std::string_view ending) { return bare.ends_with(ending); });
+                             [&](std::string_view ending) { return ends_in(bare, ending); });
 }
 
 std::int64_t image_number_of(std::string_view path) {

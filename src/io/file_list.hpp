@@ -20,7 +20,8 @@ inline constexpr std::array<std::string_view, 6> hdf5_endings{".h5",  ".hdf5", "
 /// An input cut before its "::/data/set", if it has one and is not itself the name of a file.
 std::pair<std::string, std::string> split_selector(const std::string& input);
 
-/// Whether the name, less any ".gz" or ".bz2", ends in one of these in any letter case.
+/// Whether the name, less any ".gz" or ".bz2", ends in one of these in any letter case. A `#`
+/// in one stands for a number.
 bool has_ending(std::string_view name, std::span<const std::string_view> endings);
 
 /// The number in a file's name, or 1.
