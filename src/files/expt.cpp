@@ -7,6 +7,7 @@
 #include "files/image_range.hpp"
 #include "files/mask.hpp"
 #include "formats/dials/expt_list.hpp"
+#include "formats/sls/names.hpp"
 #include "geometry/detector.hpp"
 #include "io/file_list.hpp"
 #include "io/input_file.hpp"
@@ -160,7 +161,8 @@ class ListSource final : public Source {
 }  // namespace
 
 bool is_list(const std::string& input) {
-  return has_ending(input, std::array<std::string_view, 2>{".expt", ".json"});
+  return has_ending(input, std::array<std::string_view, 2>{".expt", ".json"}) &&
+         !sls::is_master(input);
 }
 
 std::unique_ptr<Source> open(const std::string& file, const SourceOptions& options) try {

@@ -5,6 +5,7 @@
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "formats/dials/pickle.hpp"
+#include "formats/sls/names.hpp"
 
 namespace braggart {
 namespace {
@@ -19,9 +20,6 @@ struct ForeignFormat {
 };
 
 constexpr auto foreign_formats = std::to_array<ForeignFormat>({
-    {"an MRC file", 208, "MAP ", ".mrc"},
-    {"an EDF file of the ESRF", 2, "HeaderID", ".edf"},
-    {"an EDF file of the ESRF", 2, "EDF_", ""},
     {"a Bruker frame (.sfrm)", 0, "FORMAT :", ""},
     {"a frame of a mar345 image plate", 64, "mar research", ""},
     {"a frame of an R-AXIS image plate", 0, "R-AXIS", ".osc"},
@@ -47,6 +45,8 @@ constexpr auto foreign_formats = std::to_array<ForeignFormat>({
 }  // namespace
 
 void refuse_foreign_format(std::string_view start, std::string_view file) {
+  if (const std::optional<sls::DataName> data = sls::parse_data_name(file))
+    fail("a data file of the SLS receiver is read through its master file, {}", data->master);
   if (pickle::is_start(start))
     fail("a Python pickle holds no frame that can be read; if it is a mask of DIALS, use {}",
          option("mask"));

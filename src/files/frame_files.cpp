@@ -8,12 +8,14 @@
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "files/any_file.hpp"
+#include "formats/sls/names.hpp"
 
 namespace braggart {
 namespace {
 
 constexpr std::string_view master_ending = "_master.h5";
-constexpr std::array<std::string_view, 2> collection_endings{"master.h5", ".nxs"};
+constexpr std::array<std::string_view, 3> collection_endings{"master.h5", ".nxs",
+                                                             sls::master_ending};
 
 bool is_xds_table(std::string_view name) {
   constexpr auto tables = std::to_array<std::string_view>(
@@ -45,6 +47,8 @@ class Masters {
   /// The master that holds a file's frames; empty if there is none.
   [[nodiscard]] std::string of(const std::string& name) const {
     if (names_.empty()) return {};
+    if (const auto data = sls::parse_data_name(name); data && names_.contains(data->master))
+      return data->master;
     const bool is_nexus = name.ends_with(".nxs");
     const std::string stem(is_nexus ? std::string_view(name).substr(0, name.rfind('.'))
                                     : collection_of_part(name));

@@ -3,8 +3,12 @@
 #include "base/fail.hpp"
 #include "files/foreign_formats.hpp"
 #include "formats/dectris/folder.hpp"
+#include "formats/edf/reader.hpp"
+#include "formats/mrc/reader.hpp"
 #include "formats/npy/reader.hpp"
 #include "formats/nxmx/reader.hpp"
+#include "formats/sls/names.hpp"
+#include "formats/sls/reader.hpp"
 #include "formats/smv/reader.hpp"
 #include "formats/tiff/reader.hpp"
 #include "io/file_list.hpp"
@@ -25,6 +29,12 @@ std::unique_ptr<Stack> open_tiff(const FrameFile& file) {
   return tiff::open(file.name, file.options.counts_per_photon);
 }
 
+constexpr std::array<std::string_view, 2> mrc_endings{".mrc", ".mrcs"};
+
+bool is_mrc_file(const FrameFile& file) {
+  return mrc::is_start(start_of(file)) || has_ending(file.name, mrc_endings);
+}
+
 Frame read_cbf(const FrameFile& file, FrameBuffer& buffer, CutShort cut) {
   return cbf::read(file.stream, buffer, file.options.verify, cut);
 }
@@ -35,6 +45,9 @@ const std::vector<FrameFormat>& frame_formats() {
   using File = const FrameFile&;
   static const std::vector<FrameFormat> formats{
       {.endings = {"master.h5"}, .is_of = is_hdf5_file, .open = open_hdf5},
+      {.endings = {sls::master_ending},
+       .is_of = [](File file) { return sls::is_master(file.name); },
+       .open = [](File file) { return sls::open(file.name); }},
       {.endings = {".cbf"},
        .is_of = [](File file) { return start_of(file).starts_with("###CBF"); },
        .read = read_cbf},
@@ -45,10 +58,16 @@ const std::vector<FrameFormat>& frame_formats() {
              return smv::read(file.stream, buffer, file.options.counts_per_photon);
            }},
       {.endings = {".nxs"}, .is_of = is_hdf5_file, .open = open_hdf5},
+      {.endings = {mrc_endings.begin(), mrc_endings.end()},
+       .is_of = is_mrc_file,
+       .open = [](File file) { return mrc::open(file.name, file.options.counts_per_photon); }},
       {.endings = {".tif", ".tiff", ".mccd"},
        .is_of = [](File file) { return tiff::is_start(start_of(file)); },
        .open = open_tiff},
       {.endings = {".h5", ".hdf5"}, .is_of = is_hdf5_file, .open = open_hdf5},
+      {.endings = {".edf"},
+       .is_of = [](File file) { return edf::is_start(start_of(file)); },
+       .open = [](File file) { return edf::open(file.name, file.options.counts_per_photon); }},
       {.endings = {".npy"},
        .is_of = [](File file) { return start_of(file).starts_with(npy::magic); },
        .open = [](File file) { return npy::open(file.name, file.options.counts_per_photon); }},

@@ -53,7 +53,7 @@ class Opening {
       const BinarySection stated = parse_binary_section(view().substr(section, 4096));
       fail("the file ends before its data, after 0 of {} pixels", stated.shape.pixels());
     }
-    if (!bytes_.starts_with("###CBF")) fail("not a CBF, HDF5, SMV, TIFF or .npy file");
+    if (!bytes_.starts_with("###CBF")) fail("not a CBF, HDF5, SMV, TIFF, MRC, EDF or .npy file");
     if (bytes_.size() < max_header_bytes) fail("the file ends inside its header");
     fail("the header is longer than the limit of {} MiB", max_header_bytes >> 20);
   }
