@@ -1,10 +1,13 @@
-"""Writes SMV and Rayonix files. As a program, writes the fuzzer's seeds."""
+"""Writes SMV and Rayonix files. As a program, writes the seeds of the fuzzer of headers."""
 
 import struct
 import sys
 from pathlib import Path
 
+import edf_files
+import mrc_files
 import numpy as np
+import sls_files
 from cbf_files import two_spots
 
 ADSC = {
@@ -106,6 +109,8 @@ def seeds():
     yield from (smv(small, **ADSC, BEAMLINE=name) for name in ("fake", "CETAD"))
     yield smv(small.astype(np.int16) - 9, TYPE="short")
     yield from (rayonix(small), rayonix(small.astype(">u2"), "Detector Serial Number = 106"))
+    for writer in (edf_files, mrc_files, sls_files):
+        yield from writer.seeds()
 
 
 if __name__ == "__main__":
