@@ -1,5 +1,6 @@
 #include "formats/sls/master.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/fail.hpp"
@@ -52,9 +53,8 @@ bool is_whole_frame(const nlohmann::json& region, Shape frame) {
 
 void refuse_regions(const nlohmann::json& master, Shape frame) {
   const auto is_whole = [&](const nlohmann::json& region) { return is_whole_frame(region, frame); };
-  const nlohmann::json& regions = member(master, "Receiver Rois");
   if (!is_whole(member(master, "Receiver Roi")) ||
-      !std::all_of(regions.begin(), regions.end(), is_whole))
+      !std::ranges::all_of(member(master, "Receiver Rois"), is_whole))
     fail("the receiver has kept only a region of interest (rx_roi), which cannot be read");
 }
 

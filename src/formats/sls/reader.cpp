@@ -28,6 +28,7 @@ std::vector<Port> ports_of(const std::filesystem::path& path, const Master& mast
   std::vector<Port> ports;
   for (const auto& numbered : found) {
     std::vector<std::string> files;
+    files.reserve(numbered.size());
     for (const auto& [number, file] : numbered) files.push_back(file);
     ports.emplace_back(std::move(files), master.port);
   }

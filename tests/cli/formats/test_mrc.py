@@ -2,7 +2,6 @@
 
 import gzip
 
-import numpy as np
 import pytest
 from cbf_files import two_spots
 from hdf5_files import frames, intensities
