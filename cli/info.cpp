@@ -1,20 +1,17 @@
 #include <fmt/format.h>
 
-#include <array>
-
-#include "base/json.hpp"
-#include "braggart/error.hpp"
-#include "braggart/source.hpp"
+#include "base/fail.hpp"
 #include "braggart/system.hpp"
 #include "command.hpp"
-#include "geometry/detector.hpp"
+#include "commands/describe.hpp"
+#include "commands/find.hpp"
+#include "options/find.hpp"
 #include "terminal.hpp"
 
 namespace braggart::cli {
 namespace {
 
-struct InfoOptions {
-  std::vector<std::string> inputs;
+struct InfoOptions : options::FindRequest {
   bool json = false;
 };
 
@@ -34,67 +31,16 @@ Json describe_system() {
   return json;
 }
 
-Json describe_panels(const Detector& detector) {
-  Json panels = Json::array();
-  for (const auto& [area, placement] : detector.panels) {
-    Json& panel = panels.emplace_back(Json{{"area", {area.x0, area.y0, area.x1, area.y1}}});
-    if (!placement) continue;
-    panel["origin_mm"] = placement->origin;
-    panel["fast_axis"] = placement->fast;
-    panel["slow_axis"] = placement->slow;
-  }
-  return panels;
-}
-
-Json describe_frames(const Source& source, const Frame& frame) {
-  constexpr std::array sensors{"unknown", "Si", "CdTe", "CCD"};
-  const Detector& detector = *frame.header.detector;
-  const auto stored_or = [](std::string_view stored, std::string_view given) {
-    return stored.empty() ? given : stored;
-  };
-  const Oscillation& oscillation = frame.header.oscillation;
-  return {{"format", frame.header.format},
-          {"codec", stored_or(frame.header.stored_codec, name_of(frame.data.codec))},
-          {"width", detector.shape.width},
-          {"height", detector.shape.height},
-          {"frames", source.size()},
-          {"images", {source.name(0).image, source.name(source.size() - 1).image}},
-          {"pixel_type", stored_or(frame.header.stored_type, name_of(frame.data.type))},
-          {"trusted_range", {detector.trusted_range.low, detector.trusted_range.high}},
-          {"gain", detector.gain.value_or(1)},
-          {"pedestal", detector.pedestal},
-          {"detector", detector.name.empty() ? Json() : Json(detector.name)},
-          {"module_gaps", detector.gaps.size()},
-          {"pixels_in_mask", detector.mask ? std::ssize(detector.mask->masked) -
-                                                 std::ranges::count(detector.mask->masked, 0)
-                                           : 0},
-          {"sensor", sensors.at(static_cast<std::size_t>(detector.sensor.kind))},
-          {"sensor_thickness_mm", detector.sensor.thickness},
-          {"wavelength_A", detector.geometry.wavelength},
-          {"distance_mm", detector.geometry.distance},
-          {"beam_centre_px", detector.geometry.beam},
-          {"pixel_size_mm", detector.geometry.pixel_size},
-          {"oscillation_deg", {oscillation.start, oscillation.width}},
-          {"panels", describe_panels(detector)}};
-}
-
 /// As the first frame tells it.
-Json describe_input(const std::vector<std::string>& inputs) {
-  const std::unique_ptr<Source> source = open_source(inputs);
+Json describe_input(InfoOptions& request) {
+  commands::read_files(request);
+  request.source = commands::source_options_of(request);
+  const std::unique_ptr<Source> source = open_source(request.inputs, request.source);
   for (const std::string& warning : source->warnings()) complain("warning: " + warning);
-  try {
-    FrameBuffer buffer;
-    Frame frame = source->read(0, buffer);
-    frame.header.detector = with_sound_geometry(frame.header.detector);
-    if (const std::string warning = geometry_warning(*frame.header.detector); !warning.empty())
-      complain("warning: " + warning);
-    for (const std::string& warning : frame.header.warnings) complain("warning: " + warning);
-    for (const std::string& warning : frame.header.geometry_warnings)
-      complain("warning: " + warning);
-    return describe_frames(*source, frame);
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", source->name(0).file, error.what()));
-  }
+  const auto [facts, warnings] = naming_file(
+      source->name(0).file, [&] { return commands::describe(*source, 0, request.settings); });
+  for (const std::string& warning : warnings) complain("warning: " + warning);
+  return facts;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the few levels above
@@ -111,8 +57,9 @@ std::string plain_text(const Json& value) {
   return text.empty() ? "none" : text;
 }
 
-Status info(const InfoOptions& options) {
-  const Json json = options.inputs.empty() ? describe_system() : describe_input(options.inputs);
+Status info(InfoOptions& options, Given given) {
+  for (const options::Option* row : given) row->check();
+  const Json json = options.inputs.empty() ? describe_system() : describe_input(options);
   if (options.json) {
     print(json_text(json) + '\n');
   } else {
@@ -131,8 +78,10 @@ Command info_command() {
           .operands = {.words = &request->inputs, .are_required = false},
           .table = {{"Output",
                      options::Scope::none,
-                     {{"json", "", options::flag(request->json), "Print one line of JSON"}}}},
-          .run = [request](Given) { return info(*request); }};
+                     {{"json", "", options::flag(request->json), "Print one line of JSON"}}},
+                    options::reading_options(request->source),
+                    options::geometry_options(*request)},
+          .run = [request](Given given) { return info(*request, given); }};
 }
 
 }  // namespace braggart::cli

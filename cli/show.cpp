@@ -12,6 +12,7 @@ class FirstFrame final : public Source {
 
   [[nodiscard]] std::size_t size() const override { return 1; }
   [[nodiscard]] FrameName name(std::size_t index) const override { return all_->name(index); }
+  [[nodiscard]] SourceOptions options() const override { return all_->options(); }
   Frame read(std::size_t index, FrameBuffer& buffer) const override {
     return all_->read(index, buffer);
   }

@@ -96,7 +96,8 @@ void Console::on_frame(const FrameRecord& record) {
     if (record.name.is_streamed && std::exchange(series_, record.name.series) != record.name.series)
       damage_.reset();
     bar_.erase();
-    damage_.add(fmt::format("{}: frame {} (image {}): {}", record.name.file, record.frame,
+    damage_.add(fmt::format("{}{}: frame {} (image {}): {}", record.name.file,
+                            record.name.event.empty() ? "" : ' ' + record.name.event, record.frame,
                             record.name.image, record.error));
   }
   if (const std::size_t done = record.frame + 1; bar_.is_due())

@@ -49,7 +49,10 @@ add_part(analysis USES ${frames})
 
 add_part(cpu USES ${frames})
 vectorise(braggart_cpu
-  cpu/decode/byte_offset.cpp cpu/decode/unshuffle.cpp cpu/spots/ring_sum.cpp cpu/spots/screen.cpp)
+  cpu/decode/byte_offset.cpp cpu/decode/convert_row.cpp cpu/decode/unshuffle.cpp
+  cpu/spots/ring_sum.cpp cpu/spots/screen.cpp)
+# GCC turns a choice between floats into vectors only if no operation can trap. No result changes.
+set_source_files_properties(cpu/decode/convert_row.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
 add_part(cuda USES ${frames})
 if(BRAGGART_HAS_CUDA)
@@ -66,7 +69,8 @@ add_part(io USES base options LINKS ZLIB::ZLIB BZip2::BZip2)
 target_link_libraries(braggart_io PUBLIC PkgConfig::HDF5)
 
 add_part(formats USES ${frames} analysis cpu crystal io
-  LINKS ${json} ${md_and_cbf} PkgConfig::CBOR PkgConfig::DEFLATE PkgConfig::TIFF PkgConfig::ZMQ PkgConfig::ZSTD)
+  LINKS ${json} ${md_and_cbf} PkgConfig::CBOR PkgConfig::DEFLATE PkgConfig::LZ4 PkgConfig::TIFF
+  PkgConfig::ZMQ PkgConfig::ZSTD)
 target_include_directories(braggart_formats SYSTEM PRIVATE
   ${CBF_INCLUDE_DIR} ${CPPZMQ_INCLUDE_DIR} ${GEMMI_INCLUDE_DIR} ${MSGPACK_INCLUDE_DIR})
 target_compile_definitions(braggart_formats PRIVATE MSGPACK_NO_BOOST)
@@ -86,7 +90,7 @@ target_include_directories(braggart_stream SYSTEM PRIVATE ${CPPZMQ_INCLUDE_DIR})
 add_part(simulate USES ${frames} io formats)
 add_part(pipeline USES ${frames} analysis cpu cuda index crystal io formats files)
 add_part(hits USES ${frames} cpu cuda index crystal io formats files pipeline LINKS ${json})
-add_part(commands USES ${frames} analysis index crystal io formats files stream pipeline hits LINKS ${json})
+add_part(commands USES ${frames} analysis cpu index crystal io formats files stream pipeline hits LINKS ${json})
 
 # With a sanitizer, -Og compiles in half the time of -O1. Only these parts then run too slowly.
 if(BRAGGART_SANITIZE OR BRAGGART_SANITIZE_THREADS)

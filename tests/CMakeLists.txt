@@ -1,4 +1,3 @@
-pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
 add_library(braggart_reference STATIC support/frames.cpp support/hits.cpp support/reference.cpp
   support/reference_chunk.cpp support/reference_rings.cpp)
 target_include_directories(braggart_reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -56,7 +55,7 @@ function(add_pytest file)
     TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/thread_sanitizer.supp)
 endfunction()
 
-set(suites RealData Bitshuffle ByteOffset Threshold Label Rings Pipeline Finders Clusters RealHits
+set(suites RealData Bitshuffle ByteOffset Conversions Threshold Label Rings Pipeline Finders Clusters RealHits
   StillSearch RealSpots)
 file(GLOB command_line CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/*/test_*.py)
 if(BRAGGART_SANITIZE_THREADS)

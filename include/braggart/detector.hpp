@@ -34,10 +34,22 @@ struct Placement {
   bool operator==(const Placement&) const = default;
 };
 
+/// The counts that a photon makes on one panel. This serves the thresholds, and scales no
+/// intensity.
+struct PanelGain {
+  double counts = 1;
+  bool is_per_electronvolt = false;  ///< If so, the photon's energy multiplies the counts.
+  bool operator==(const PanelGain&) const = default;
+};
+
 /// A rectangle of the frame with its own geometry. No window or spot crosses a panel's edge.
 struct Panel {
   Rect area;
   std::optional<Placement> placement;
+  std::optional<Vec2> pixel_size;  ///< It replaces the detector's pixel size for this panel.
+  std::optional<PanelGain> gain;
+  /// The counts in one unit of a Spot's sums. A run sets this for frames in fixed point.
+  double step = 1;
   bool operator==(const Panel&) const = default;
 };
 
@@ -64,11 +76,15 @@ struct Sensor {
 struct TrustedRange {
   std::int64_t low = 0;
   std::int64_t high = 0;
+  double below = 0;  ///< For floats, the range reaches this fraction of a count below `low`,
+  double above = 0;  ///< and this fraction above `high`.
   bool operator==(const TrustedRange&) const = default;
 };
 
-/// The integers between two numbers. DIALS writes its ranges as floats, so users copy them as such.
+/// The values from one number to another. DIALS writes its ranges as floats, so users copy them so.
 TrustedRange trusted_range_between(double low, double high);
+
+inline constexpr std::size_t max_flagged_values = 4;
 
 struct Detector {
   std::string name;
@@ -88,6 +104,11 @@ struct Detector {
   bool needs_calibration =
       false;  ///< It is swung or curved, so a distance and beam cannot place it.
   bool sign_is_unstated = false;  ///< The file leaves open whether negative pixels are markers.
+  std::vector<double> flagged;    ///< A pixel that rounds to one of these values is masked.
+  bool is_raw = false;            ///< Its frames mean nothing without `Settings::raw_maps`.
+  bool is_from_geom = false;      ///< A CrystFEL `.geom` describes it, so its frames are stills.
+  std::optional<double> camera_length;  ///< The `clen` of that `.geom`, without any `coffset`.
+  bool changes_by_event = false;        ///< Each event has its own wavelength or distance.
   bool operator==(const Detector&) const = default;
 };
 
@@ -103,6 +124,9 @@ void validate(const Detector& detector);
 /// distance or beam centre is given for a detector that needs a calibration.
 void amend_geometry(Detector& detector, const Geometry& changes);
 
+/// All that a CrystFEL `.geom` file says. Only the library looks inside.
+struct Geom;
+
 /// A geometry that was refined elsewhere.
 struct Calibration {
   std::string file;  ///< Where it was read from, if anywhere.
@@ -115,6 +139,8 @@ struct Calibration {
   bool may_be_binned = false;  ///< A lone panel may be a multiple of the frame in size.
   bool reversed_x = false;     ///< The frame's columns run against the panels' fast axes,
   bool reversed_y = false;     ///< and its rows against their slow axes.
+  /// Of a `.geom` file, which also gives the gains, the masks and the valid values.
+  std::shared_ptr<const Geom> geom;
 };
 
 /// Gives the detector the calibration's panels, and what else that knows. Throws if they do not

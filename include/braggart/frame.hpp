@@ -32,6 +32,10 @@ std::string_view name_of(Codec codec);
 /// An MD5 digest in Base64, as a CBF's Content-MD5 has it.
 using Checksum = std::array<char, 24>;
 
+/// The pixels that are masked in one frame alone. It has a bit a pixel, the first of each eight in
+/// a byte's lowest bit, and each row starts a byte.
+using FrameMask = std::vector<std::uint8_t>;
+
 struct EncodedFrame {
   std::span<const std::byte> bytes;
   Codec codec = Codec::none;
@@ -41,6 +45,8 @@ struct EncodedFrame {
   Memory memory = Memory::host;
   /// Of byte-offset data. A decoder consults it unless the pixels themselves vouch for the frame.
   std::optional<Checksum> checksum;
+  float counts_per_photon = 1;  ///< Float pixels are divided by this before anything else.
+  std::shared_ptr<const FrameMask> mask;
 };
 
 /// Pixels that are not compressed. `pitch` is as above.
@@ -70,9 +76,16 @@ struct OwnedFrame {
   Codec codec = Codec::none;
   Shape shape;
   PixelType type = PixelType::int32;
+  float counts_per_photon = 1;
+  std::shared_ptr<const FrameMask> mask;
 
   [[nodiscard]] EncodedFrame view() const {
-    return {.bytes = bytes, .codec = codec, .shape = shape, .type = type};
+    return {.bytes = bytes,
+            .codec = codec,
+            .shape = shape,
+            .type = type,
+            .counts_per_photon = counts_per_photon,
+            .mask = mask};
   }
 };
 
@@ -103,6 +116,7 @@ struct Hdf5Place {
   std::string file;
   std::string data_set;
   std::vector<std::uint64_t> index;  ///< On the axes before the last two.
+  std::uint64_t planes = 1;  ///< So many, along the last of those axes, lie one below the other.
 };
 
 struct FrameHeader {
@@ -116,6 +130,10 @@ struct FrameHeader {
   Goniometer goniometer;
   std::vector<std::string> warnings;
   std::vector<std::string> geometry_warnings;  ///< Those that another geometry makes void.
+  std::optional<std::int64_t> train;           ///< A free-electron laser's number for the train,
+  std::optional<std::int64_t> pulse;           ///< and for the pulse.
+  bool has_own_mask = false;                   ///< Whether the frame's data come with a FrameMask.
+  bool is_high_gain = false;                   ///< Whether a Jungfrau took it in high-gain mode.
 };
 
 struct Frame {
@@ -129,6 +147,7 @@ struct FrameName {
   std::int64_t image = 1;    ///< The number that the source gives the frame.
   std::size_t series = 0;    ///< Only frames of one series, such as one template, can form a sweep.
   bool is_streamed = false;  ///< If so, `series` is the detector's own number for it.
+  std::string event;  ///< As CrystFEL names it, such as "//17". Only a `.geom` or list gives it.
 };
 
 /// Reusable room for a frame's bytes. An engine lends its own memory, which a GPU can read

@@ -11,14 +11,15 @@
 #pragma GCC visibility push(default)
 namespace braggart {
 
-enum class PixelType : std::uint8_t { uint8, int8, uint16, int16, uint32, int32 };
+enum class PixelType : std::uint8_t { uint8, int8, uint16, int16, uint32, int32, float32 };
 
 std::string_view name_of(PixelType type);
 std::size_t size_of(PixelType type);
 
 template <class Pixel>
-  requires std::is_integral_v<Pixel> && (sizeof(Pixel) <= 4)
+  requires std::is_arithmetic_v<Pixel> && (sizeof(Pixel) <= 4)
 constexpr PixelType pixel_type_of() {
+  if (std::is_floating_point_v<Pixel>) return PixelType::float32;
   return static_cast<PixelType>(sizeof(Pixel) / 2 * 2 + (std::is_signed_v<Pixel> ? 1 : 0));
 }
 

@@ -34,9 +34,12 @@ struct ProfileRing {
   double weight = 0;             ///< Of w.
   double corrected = 0;          ///< Of v / w.
   double corrected_squares = 0;  ///< Of its square.
+  double step = 1;               ///< The counts in one unit of `sum`, which is not 1 for floats.
+
+  [[nodiscard]] double signal() const { return static_cast<double>(sum) * step; }
 
   /// As pyFAI takes it. This and the next are 0 for an empty ring.
-  [[nodiscard]] double mean() const { return weight > 0 ? static_cast<double>(sum) / weight : 0; }
+  [[nodiscard]] double mean() const { return weight > 0 ? signal() / weight : 0; }
 
   /// The standard deviation of v / w.
   [[nodiscard]] double spread() const {

@@ -84,6 +84,17 @@ struct MaskShapes {
   std::vector<Polygon> polygons;
 };
 
+/// What turns a Jungfrau's raw values into keV. Each map has the three gain stages one after the
+/// other, and each stage row by row. A pixel whose gain is zero or not finite is masked.
+struct RawMaps {
+  static constexpr int stages = 3;
+  Shape shape;
+  std::vector<float> pedestals;             ///< In ADU.
+  std::vector<float> gains;                 ///< In ADU/keV.
+  std::vector<std::string> pedestal_files;  ///< Where the maps were read from, if anywhere.
+  std::vector<std::string> gain_files;
+};
+
 struct Settings {
   Algorithm algorithm = Algorithm::dispersion_extended;
   Dispersion dispersion;
@@ -106,6 +117,10 @@ struct Settings {
   Geometry geometry;  ///< Each part that is given replaces the file's and the calibration's.
 
   std::optional<IndexSettings> indexing;  ///< Without it, the spots are not indexed.
+
+  /// The power of two to whose multiples floats are rounded; by default about 1/256 of a photon.
+  std::optional<double> float_step;
+  std::shared_ptr<const RawMaps> raw_maps;  ///< With these, the frames are a Jungfrau's raw ones.
 };
 
 /// Throws a SettingError that names the first setting that makes no sense.

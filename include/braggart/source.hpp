@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "braggart/frame.hpp"
+#include "braggart/settings.hpp"
 
 #pragma GCC visibility push(default)
 namespace braggart {
@@ -21,12 +22,14 @@ struct SourceOptions {
   std::int64_t first_image = 0;  ///< Frames with image numbers outside these two are left out.
   std::int64_t last_image = std::numeric_limits<std::int64_t>::max();
   bool verify = false;  ///< Check every CBF's Content-MD5, and not only that of a suspect frame.
-  double counts_per_photon = 1;  ///< Float pixels are divided by this, and then rounded.
+  double counts_per_photon = 1;  ///< Float pixels are divided by this.
   std::string channel;  ///< Of a detector with several: a name, or a number from 1. Else the first.
   std::vector<std::string> not_frames;  ///< Files that a folder does not stand for: masks, outputs.
   /// The cells of the grid scan that the frames are to fill. A number that the files lack then
   /// keeps its cell, as a missing frame.
   std::optional<std::size_t> grid_frames;
+  /// A CrystFEL `.geom` says where the frames are, and replaces their headers. Others are ignored.
+  std::shared_ptr<const Calibration> geometry;
 };
 
 /// Throws a SettingError if they make no sense.
@@ -68,16 +71,23 @@ class Source {
 };
 
 /// Opens files, folders, templates (`x_####.cbf`, `x_????.cbf`) and HDF5 data sets (`x.h5::/path`);
-/// or one DIALS experiment list. Files whose names differ only in numbers go by those numbers, and
-/// others in the order given. A file that a series lacks is a frame that cannot be read.
+/// CrystFEL's lists of files and events (`.lst`); or one DIALS experiment list. Files whose names
+/// differ only in numbers go by those numbers, and others in the order given. A file that a series
+/// lacks is a frame that cannot be read.
 std::unique_ptr<Source> open_source(std::span<const std::string> inputs,
                                     const SourceOptions& options = {});
 
 /// Reads a mask from any input that holds one frame.
 Mask read_mask(const std::filesystem::path& path);
 
-/// Reads a pyFAI `.poni` file, or the first experiment of a DIALS `.expt` file.
-Calibration read_calibration(const std::filesystem::path& path);
+/// Reads a pyFAI `.poni` file, a CrystFEL `.geom` file, or the first experiment of a DIALS `.expt`
+/// file. A wavelength or distance that is `known` replaces that of a `.geom`, which may lack it.
+Calibration read_calibration(const std::filesystem::path& path, const Geometry& known = {});
+
+/// Reads a Jungfrau's maps from HDF5, `.npy` or `.bin` files. Several files of a kind hold modules
+/// that lie one below the other.
+RawMaps read_raw_maps(std::span<const std::string> pedestal_files,
+                      std::span<const std::string> gain_files);
 
 /// Takes six numbers, or the name of a file: PDB, CIF, a DIALS `.expt`, a CrystFEL `.cell`, or one
 /// that holds six numbers. Throws a SettingError if that gives no cell.

@@ -1,5 +1,5 @@
 /// Spots, as exact integers. x and y are relative to the spot's panel; z is the image number less
-/// one. Pixel (0, 0) covers [0, 1) on both axes.
+/// one. Pixel (0, 0) covers [0, 1) on both axes. Values are in units of the panel's `step`.
 #pragma once
 
 #include <cstdint>

@@ -18,6 +18,7 @@ struct WriterOptions {
   std::optional<Grid> grid;   ///< For the heat map of a `.html` file.
   /// The file whose rows a `.sol` file counts. By default it has the name of the `.sol` file.
   std::optional<std::filesystem::path> cxi_file;
+  bool copy_frames = false;  ///< A `.cxi` file holds all its frames, and links to none.
 };
 
 /// A writer chosen by the end of the file's name: `.csv`, `.jsonl`, `.h5`, `.refl`, `.cxi`,

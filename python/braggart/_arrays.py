@@ -14,7 +14,7 @@ _CUDA = (2, 13)
 _LEGACY_STREAM = 1
 
 #: In the order of the library's PixelType.
-PIXEL_TYPES = [np.dtype(code) for code in ("u1", "i1", "u2", "i2", "u4", "i4")]
+PIXEL_TYPES = [np.dtype(code) for code in ("u1", "i1", "u2", "i2", "u4", "i4", "f4")]
 
 
 def gpu_of(name: str, array: Any) -> int | None:
@@ -64,20 +64,33 @@ def native(name: str, array: Any) -> NDArray[Any]:
 
 
 def pixel_type(name: str, dtype: Any) -> int:
-    """The place in PIXEL_TYPES of a dtype of NumPy, CuPy or PyTorch. 64 bits are taken as int32."""
+    """The place in PIXEL_TYPES of a dtype of NumPy, CuPy or PyTorch.
+
+    Integers of 64 bits are taken as int32, and all floats as float32.
+    """
     try:
         is_torch = type(dtype).__module__ == "torch"
         kind = np.dtype(str(dtype).removeprefix("torch.") if is_torch else dtype).newbyteorder("=")
-        return PIXEL_TYPES.index(np.dtype("i4") if kind in ("i8", "u8") else kind)
+        narrower = {"i8": "i4", "u8": "i4", "f2": "f4", "f8": "f4"}
+        return PIXEL_TYPES.index(np.dtype(narrower.get(kind.str[1:], kind.str)))
     except (TypeError, ValueError):
-        raise TypeError(f"{name} must be of integers, not {dtype}; round floats first") from None
+        raise TypeError(f"{name} must be of integers or floats, not {dtype}") from None
 
 
 def host_pixels(image: Any) -> NDArray[Any]:
     pixels = native("image", image)
+    if pixels.dtype.kind == "f" and pixels.dtype.itemsize <= 8:
+        return pixels.astype(np.float32, copy=False)
     if pixels.dtype not in PIXEL_TYPES:
         narrow = pixels.astype(PIXEL_TYPES[pixel_type("image", pixels.dtype)])
         if not np.array_equal(narrow, pixels):
             raise SettingError("image has values that int32 cannot hold")
         return narrow
     return pixels
+
+
+def gpu_pixels(image: Any) -> Any:
+    """Floats of another width become float32, where they lie."""
+    if not str(getattr(image, "dtype", "")).endswith(("float16", "float64")):
+        return image
+    return image.float() if hasattr(image, "float") else image.astype(np.float32)

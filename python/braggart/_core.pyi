@@ -1,4 +1,5 @@
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,7 @@ options: dict[str, list[dict[str, Any]]]
 
 class Detector:
     shape: tuple[int, int]
-    trusted_range: tuple[int, int]
+    trusted_range: tuple[float, float]
     geometry: tuple[float | None, float | None, _Pair | None, _Pair | None]
     gaps: list[tuple[int, int, int, int]]
     mask: _Bytes | None
@@ -35,7 +36,14 @@ class Finder:
     def profile(self, image: Any, /) -> _Bytes: ...
 
 class Frames:
+    @overload
     def __init__(self, inputs: list[bytes], keywords: _Keywords, /) -> None: ...
+    @overload
+    def __init__(
+        self, read: Callable[[int], Any], count: int, start: float, width: float, /
+    ) -> None: ...
+    def info(self, index: int, /) -> str: ...
+    def masked(self, index: int, /) -> tuple[_Bytes, tuple[int, int]]: ...
     def __len__(self) -> int: ...
     def read(self, index: int, threads: int, /) -> tuple[_Bytes, int, tuple[int, int]]: ...
     def describe(self, index: int, /) -> tuple[Detector, int]: ...

@@ -10,7 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._arrays import PIXEL_TYPES, contiguous, gpu_of, hand_over, host_pixels, pixel_type, to_numpy
+from ._arrays import (
+    PIXEL_TYPES,
+    contiguous,
+    gpu_of,
+    gpu_pixels,
+    hand_over,
+    host_pixels,
+    pixel_type,
+    to_numpy,
+)
 from ._errors import Error, SettingError
 from ._keywords import Options
 from ._options import find_keywords, find_texts
@@ -101,6 +110,7 @@ def _apply(method: Callable[..., Result], image: Any, *others: Any) -> Result:
         image = host_pixels(image)
         give: Callable[[Any], Any] = np.asarray
     else:
+        image = gpu_pixels(image)
         give = hand_over
     given = give(image)
     try:

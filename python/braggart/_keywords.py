@@ -91,7 +91,13 @@ class Options(LatticeOptions, total=False):
     d_min: float
     #: Mask the pixels of a coarser resolution, in Angstrom.
     d_max: float
-    #: Take the geometry from a DIALS .expt or a pyFAI .poni file.
+    #: The power of two to whose multiples floats are rounded.
+    float_step: float
+    #: A Jungfrau's pedestals for its three gain stages, to convert raw frames.
+    pedestal_map: Inputs | None
+    #: A Jungfrau's gains for its three gain stages, in ADU/keV.
+    gain_map: Inputs | None
+    #: Take the geometry from a CrystFEL .geom, DIALS .expt or pyFAI .poni file.
     geometry: Geometry | FilePath | None
     #: The wavelength, in Angstrom.
     wavelength: float
@@ -124,7 +130,7 @@ class ReadOptions(TypedDict, total=False):
     images: tuple[int, int]
     #: Check the Content-MD5 of every CBF, even if it looks sound.
     verify: bool
-    #: Divide float frames by this before they are rounded.
+    #: Divide the pixels of float frames by this.
     counts_per_photon: float
     #: The channel of a detector with several thresholds, by name or number.
     channel: str
@@ -139,6 +145,8 @@ class OutputOptions(TypedDict, total=False):
     no_shoeboxes: bool
     #: Leave the frames that are not hits out of a .cxi file.
     hits_only: bool
+    #: Copy the frames into a .cxi file, so that it works without their sources.
+    copy_frames: bool
     #: Write a mask of the hot pixels.
     write_hot_mask: FilePath | None
     #: Write the run's mean azimuthal profile.
@@ -193,7 +201,7 @@ class IndexOptions(LatticeOptions, total=False):
     timings: bool
     #: Fewest spots that make a frame a hit.
     min_spots: int
-    #: Take the geometry from a DIALS .expt or a pyFAI .poni file.
+    #: Take the geometry from a CrystFEL .geom, DIALS .expt or pyFAI .poni file.
     geometry: Geometry | FilePath | None
     #: The wavelength, in Angstrom.
     wavelength: float

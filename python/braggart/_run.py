@@ -12,11 +12,12 @@ from typing import Any, Self, Unpack
 from . import _core
 from ._errors import DataWarning, SettingError
 from ._finder import _call
-from ._frames import Frames
+from ._frames import Frames, OpenOptions
 from ._keywords import OutputOptions, ReadOptions, RunOptions
 from ._options import Keywords, find_keywords, find_texts, inputs_of, is_stream, paths_of
 from ._results import INDEXED_SPOT, SPOT, FrameRecord, Table, frame_of, table_of
-from ._values import Inputs
+from ._sequences import Arrays, frames_of, holds_arrays
+from ._values import Inputs, Pair
 
 
 class Run(Iterator[FrameRecord]):
@@ -32,36 +33,54 @@ class Run(Iterator[FrameRecord]):
 
     _inputs_are_spots = False
 
-    def __init__(self, inputs: Inputs | Frames, **options: Unpack[RunOptions]) -> None:
+    def __init__(
+        self,
+        inputs: Inputs | Frames | Arrays,
+        *,
+        oscillation: Pair | None = None,
+        **options: Unpack[RunOptions],
+    ) -> None:
         keywords = self._keywords = find_keywords(RunOptions.__annotations__, options)
-        self._given_frames = self._frames = inputs if isinstance(inputs, Frames) else None
         self._pass: _Pass | None = None
         self._passes: weakref.WeakSet[_Pass] = weakref.WeakSet()
-        if isinstance(inputs, Frames):
-            if reading := [name for name in keywords if name in ReadOptions.__annotations__]:
-                raise TypeError(
-                    f"{', '.join(reading)} must go to open(), since the frames are open"
-                )
-            if keywords.get("follow"):
-                raise TypeError("follow takes the name of the files, not frames that are open")
-            self._inputs = inputs._inputs
+        self._frames: _core.Frames | None = None
+        self._inputs: list[bytes] = []
+        self._given: Any = inputs
+        self._oscillation = oscillation
+        if not isinstance(inputs, Frames) and holds_arrays(inputs):
+            _refuse_reading(keywords, "can only go with files, and these frames are arrays")
+            self._frames = frames_of(inputs, oscillation)
+        elif oscillation is not None:
+            raise TypeError("oscillation is for a sequence of arrays, since files have their own")
+        elif isinstance(inputs, Frames):
+            self._take_open(inputs)
         else:
-            self._inputs = (
-                paths_of("inputs", inputs) if keywords.get("follow") else inputs_of(inputs)
-            )
-        self._indexes = self._request(keywords, False).indexes
+            names: Any = inputs
+            paths = paths_of("inputs", names) if keywords.get("follow") else inputs_of(names)
+            self._given = self._inputs = paths
+        self._indexes = self._request(self._keywords, False).indexes
         is_live = keywords.get("follow") or (len(self._inputs) == 1 and is_stream(self._inputs[0]))
         if self._frames is None and not is_live and not self._inputs_are_spots:
-            self._frames = Frames.__new__(Frames)
-            self._frames.__setstate__((self._inputs, 0, keywords))
+            self._frames = _core.Frames(self._inputs, find_texts(keywords))
+
+    def _take_open(self, frames: Frames) -> None:
+        """A `.geom` says how frames are read, so another geometry opens them anew."""
+        _refuse_reading(self._keywords, "must go to open(), since the frames are open")
+        self._inputs, _, opened = frames._opening
+        own = {name: opened[name] for name in opened if name not in ReadOptions.__annotations__}
+        changes = not self._keywords.keys().isdisjoint(OpenOptions.__annotations__)
+        self._keywords = own | self._keywords
+        self._frames = frames._frames
+        if changes and "geometry" in self._keywords:
+            self._frames = _core.Frames(self._inputs, find_texts(opened | self._keywords))
 
     def _request(self, keywords: Keywords, has_all_outputs: bool) -> _core.Request:
         texts = find_texts(keywords)
         return _core.Request(self._inputs, texts, has_all_outputs, self._inputs_are_spots)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        inputs = self._inputs if self._given_frames is None else self._given_frames
-        return _call, (type(self), (inputs,), self._keywords)
+        more = {} if self._oscillation is None else {"oscillation": self._oscillation}
+        return _call, (type(self), (self._given,), self._keywords | more)
 
     def __len__(self) -> int:
         if self._frames is None:
@@ -118,6 +137,13 @@ class Run(Iterator[FrameRecord]):
         _Pass(self, self._keywords | more | {"output": named}, has_all_outputs=True).finish()
 
 
+def _refuse_reading(keywords: Keywords, reason: str) -> None:
+    if reading := [name for name in keywords if name in ReadOptions.__annotations__]:
+        raise TypeError(f"{', '.join(reading)} {reason}")
+    if keywords.get("follow"):
+        raise TypeError("follow takes the name of the files, not frames that are open")
+
+
 def _warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=4)
 
@@ -135,7 +161,7 @@ class _Pass(Iterator[FrameRecord]):
     ) -> None:
         self._prints_records = keywords.get("json", False)
         request = run._request(keywords, has_all_outputs)
-        frames = None if run._frames is None else run._frames._frames
+        frames = run._frames
         self._is_live = frames is None and not run._inputs_are_spots
         self._run = _core.Run(request, frames, gives_frames or self._prints_records, keeps_spots)
         self._closer = weakref.finalize(self, self._run.close)  # also before the interpreter ends
@@ -180,6 +206,15 @@ class _Pass(Iterator[FrameRecord]):
         return self._run
 
 
-def find(inputs: Inputs | Frames, **options: Unpack[RunOptions]) -> Run:
-    """The spots of files, folders, templates or a stream, frame by frame, as by `braggart find`."""
-    return Run(inputs, **options)
+def find(
+    inputs: Inputs | Frames | Arrays,
+    *,
+    oscillation: Pair | None = None,
+    **options: Unpack[RunOptions],
+) -> Run:
+    """The spots of files, folders, templates or a stream, frame by frame, as by `braggart find`.
+
+    The inputs may also be any sequence of arrays, which is read as the run goes. Those are stills,
+    unless `oscillation` gives the first frame's start and each frame's width in degrees.
+    """
+    return Run(inputs, oscillation=oscillation, **options)

@@ -26,10 +26,22 @@ void add_run(nb::module_& module);
 void add_index(nb::module_& module);
 void add_hits(nb::module_& module);
 
+/// The frames that a Python function gives by their index, as contiguous arrays.
+std::shared_ptr<const Source> array_source(nb::callable read, std::size_t count,
+                                           Oscillation rotation);
+
 /// Of the module's `Frames`, or null for None.
 std::shared_ptr<const Source> source_of(nb::handle frames);
 
 using AnyArray = nb::ndarray<nb::ro>;
+
+inline PixelType pixel_type_of(nb::dlpack::dtype type) {
+  if (type == nb::dtype<float>()) return PixelType::float32;
+  const bool is_signed = type.code == static_cast<int>(nb::dlpack::dtype_code::Int);
+  if ((!is_signed && type.code != static_cast<int>(nb::dlpack::dtype_code::UInt)) || type.bits > 32)
+    throw nb::type_error("image must be of floats, or of integers of 8, 16 or 32 bits");
+  return static_cast<PixelType>(type.bits / 16 * 2 + (is_signed ? 1 : 0));
+}
 
 inline Memory memory_of(const AnyArray& array) {
   const int kind = array.device_type();

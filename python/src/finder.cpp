@@ -9,13 +9,6 @@ namespace {
 
 using HostBytes = nb::ndarray<std::uint8_t, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 
-PixelType pixel_type_of(nb::dlpack::dtype type) {
-  const bool is_signed = type.code == static_cast<int>(nb::dlpack::dtype_code::Int);
-  if ((!is_signed && type.code != static_cast<int>(nb::dlpack::dtype_code::UInt)) || type.bits > 32)
-    throw nb::type_error("image must be of integers of 8, 16 or 32 bits");
-  return static_cast<PixelType>(type.bits / 16 * 2 + (is_signed ? 1 : 0));
-}
-
 class SharedFinder {
  public:
   SharedFinder(const Detector& detector, PixelType type, const nb::dict& keywords)
@@ -128,10 +121,15 @@ void add_finder(nb::module_& module) {
       .def_prop_ro(
           "shape",
           [](const Detector& self) { return std::pair(self.shape.height, self.shape.width); })
-      .def_prop_ro("trusted_range",
-                   [](const Detector& self) {
-                     return std::pair(self.trusted_range.low, self.trusted_range.high);
-                   })
+      .def_prop_ro(
+          "trusted_range",
+          [](const Detector& self) {
+            const auto end = [](std::int64_t whole, double more) {
+              return more == 0 ? nb::cast(whole) : nb::cast(static_cast<double>(whole) + more);
+            };
+            const TrustedRange& range = self.trusted_range;
+            return nb::make_tuple(end(range.low, -range.below), end(range.high, range.above));
+          })
       .def_prop_ro("geometry",
                    [](const Detector& self) {
                      const Geometry& geometry = self.geometry;

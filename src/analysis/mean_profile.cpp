@@ -10,8 +10,11 @@ void add_profile(const Profile& profile, Profile& total) {
     if (place >= total.rings.size()) total.rings.resize(place + 1);
     const ProfileRing& ring = profile.rings[i];
     ProfileRing& sums = total.rings[place];
+    if (sums.pixels == 0) sums.step = ring.step;
+    const std::int64_t sum =
+        ring.step == sums.step ? ring.sum : std::llround(ring.signal() / sums.step);
     sums.pixels += ring.pixels;
-    sums.sum = static_cast<std::int64_t>(static_cast<std::uint64_t>(sums.sum) + ring.sum);
+    sums.sum = static_cast<std::int64_t>(static_cast<std::uint64_t>(sums.sum) + sum);
     sums.weight += ring.weight;
     sums.corrected += ring.corrected;
     sums.corrected_squares += ring.corrected_squares;

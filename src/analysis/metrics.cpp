@@ -15,7 +15,8 @@ SpotMetrics spot_metrics(std::vector<ResolvedSpot> spots) {
   return metrics;
 }
 
-Profile profile_of(std::span<const RingSums> rings, const RingTable& table, double ring_width) {
+Profile profile_of(std::span<const RingSums> rings, const RingTable& table, double ring_width,
+                   double step) {
   Profile profile{.ring_width = ring_width, .rings = std::vector<ProfileRing>(rings.size())};
   for (std::size_t i = 0; i < rings.size(); ++i) {
     const CorrectionUnits& unit = table.units()[i];
@@ -23,9 +24,10 @@ Profile profile_of(std::span<const RingSums> rings, const RingTable& table, doub
         .pixels = static_cast<std::int64_t>(rings[i].raw.count),
         .sum = static_cast<std::int64_t>(rings[i].raw.sum),
         .weight = static_cast<double>(rings[i].weight) * unit.weight,
-        .corrected = static_cast<double>(rings[i].corrected.value()) * unit.inverse,
-        .corrected_squares =
-            static_cast<double>(rings[i].corrected_squares.value()) * unit.inverse * unit.inverse};
+        .corrected = static_cast<double>(rings[i].corrected.value()) * unit.inverse * step,
+        .corrected_squares = static_cast<double>(rings[i].corrected_squares.value()) *
+                             unit.inverse * unit.inverse * step * step,
+        .step = step};
   }
   return profile;
 }

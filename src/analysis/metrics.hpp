@@ -13,6 +13,7 @@ namespace braggart {
 SpotMetrics spot_metrics(std::vector<ResolvedSpot> spots);
 
 /// `ring_width` is in 1/Angstrom; 0 for a caller's rings.
-Profile profile_of(std::span<const RingSums> rings, const RingTable& table, double ring_width);
+Profile profile_of(std::span<const RingSums> rings, const RingTable& table, double ring_width,
+                   double step = 1);
 
 }  // namespace braggart

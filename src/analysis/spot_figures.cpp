@@ -7,7 +7,10 @@
 namespace braggart {
 
 SpotFigures::SpotFigures(const Detector& detector) : gain_(detector.gain.value_or(1)) {
-  for (const Panel& panel : detector.panels) areas_.push_back(panel.area);
+  for (const Panel& panel : detector.panels) {
+    areas_.push_back(panel.area);
+    steps_.push_back(panel.step);
+  }
   if (!has_geometry(detector)) return;
   for (std::size_t i = 0; i < detector.panels.size(); ++i) panels_.emplace_back(detector, i);
 }

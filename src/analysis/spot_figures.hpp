@@ -14,13 +14,20 @@ class SpotFigures {
  public:
   explicit SpotFigures(const Detector& detector);
 
-  /// Over the file's gain.
-  [[nodiscard]] double in_photons(double counts) const { return counts / gain_; }
+  /// From the units of a spot's sums to the frame's own.
+  [[nodiscard]] double in_counts(const Spot& spot, double value) const {
+    return value * steps_[spot.panel];
+  }
+
+  /// Likewise, and over the file's gain.
+  [[nodiscard]] double in_photons(const Spot& spot, double value) const {
+    return in_counts(spot, value) / gain_;
+  }
 
   /// In photons, and less any background.
   [[nodiscard]] double intensity(const Spot& spot) const {
     if (spot.stored) return spot.stored->intensity;
-    return in_photons(static_cast<double>(spot.sum) - spot.background);
+    return in_photons(spot, static_cast<double>(spot.sum) - spot.background);
   }
 
   /// Angstrom. There is none without geometry, or in the beam.
@@ -32,6 +39,7 @@ class SpotFigures {
  private:
   double gain_;
   std::vector<Rect> areas_;
+  std::vector<double> steps_;
   std::vector<Scattering> panels_;
 };
 

@@ -1,6 +1,7 @@
 /// Taking text apart, and putting bytes into it.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <optional>
@@ -19,6 +20,16 @@ std::string_view trim(std::string_view text, std::string_view unwanted = white_s
 
 /// The pieces between separators that are not empty.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+/// Calls `function(line, number)` for each line, from 1. A line ends in LF, CRLF or CR.
+template <class Function>
+void for_each_line(std::string_view text, const Function& function) {
+  for (int number = 1; !text.empty(); ++number) {
+    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    function(text.substr(0, end), number);
+    text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
+  }
+}
 
 std::string replaced(std::string_view text, std::string_view old_part, std::string_view new_part);
 

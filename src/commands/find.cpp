@@ -5,6 +5,7 @@
 #include "commands/outputs.hpp"
 #include "files/stream_address.hpp"
 #include "files/writers.hpp"
+#include "io/file_list.hpp"
 
 namespace braggart::commands {
 namespace {
@@ -55,7 +56,11 @@ void read_files(options::SpotRequest& request) {
   if (const std::string file = request.mask_file.value_or(""); !file.empty())
     request.settings.mask = std::make_shared<Mask>(read_mask(file));
   if (const std::string file = request.geometry_file.value_or(""); !file.empty())
-    request.settings.calibration = std::make_shared<Calibration>(read_calibration(file));
+    request.settings.calibration =
+        std::make_shared<Calibration>(read_calibration(file, request.settings.geometry));
+  if (!request.pedestal_files.empty() || !request.gain_files.empty())
+    request.settings.raw_maps =
+        std::make_shared<RawMaps>(read_raw_maps(request.pedestal_files, request.gain_files));
   if (!request.indexes) return;
   IndexSettings& indexing = request.settings.indexing.emplace(request.indexing);
   if (!request.cell.empty()) {
@@ -70,6 +75,10 @@ SourceOptions source_options_of(const options::FindRequest& request) {
   SourceOptions source = request.source;
   for (const OutputFile& file : output_files(request)) source.not_frames.push_back(file.name);
   source.not_frames.push_back(request.mask_file.value_or(""));
+  for (const auto* maps : {&request.pedestal_files, &request.gain_files}) {
+    for (const std::string& file : *maps) source.not_frames.push_back(split_selector(file).first);
+  }
+  source.geometry = request.settings.calibration;
   if (request.is_grid_scan) source.grid_frames = request.grid.frames();
   return source;
 }
@@ -80,8 +89,9 @@ void complete(options::FindRequest& request) {
   std::vector<std::string> inputs = request.inputs;
   inputs.insert(inputs.end(),
                 {request.mask_file.value_or(""), request.geometry_file.value_or(""), request.cell});
+  inputs.insert(inputs.end(), request.pedestal_files.begin(), request.pedestal_files.end());
+  inputs.insert(inputs.end(), request.gain_files.begin(), request.gain_files.end());
   check_outputs(outputs, inputs);
-  request.source = source_options_of(request);
   request.grid.min_spots = request.settings.min_spots;
   if (request.is_grid_scan) request.writer.grid = request.grid;
   request.writer.cxi_file = cxi_file_of_solutions(request);
@@ -89,6 +99,7 @@ void complete(options::FindRequest& request) {
   request.indexing.all_stills = request.indexing.all_stills || request.is_grid_scan;
   request.execution.time_gpu_stages = request.prints_timings;
   read_files(request);
+  request.source = source_options_of(request);
 }
 
 std::unique_ptr<Source> open_frames(const options::FindRequest& request) {

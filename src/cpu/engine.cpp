@@ -1,7 +1,9 @@
+#include <cstring>
+
 #include "base/fail.hpp"
 #include "base/stopwatch.hpp"
 #include "cpu/backend.hpp"
-#include "cpu/decode/decode.hpp"
+#include "cpu/decode/convert.hpp"
 #include "cpu/spots/label.hpp"
 #include "cpu/spots/rings.hpp"
 #include "cpu/spots/threshold.hpp"
@@ -30,6 +32,13 @@ class CpuEngine final : public Engine {
     cpu::decode(frame, pixels, simd_);
   }
 
+  void convert(const EncodedFrame& frame, const Plan& plan, const Rows<void>& pixels) override {
+    const auto image = converted(frame, plan.units, room_, simd_).as<std::int32_t>();
+    for (int y = 0; y < frame.shape.height; ++y)
+      std::memcpy(static_cast<std::byte*>(pixels.data) + y * pixels.pitch, image.row(y),
+                  frame.shape.width * sizeof(std::int32_t));
+  }
+
   PixelCounts threshold(const EncodedFrame& frame, const Plan& plan,
                         const Rows<void>& bits) override {
     StageTimes unused;
@@ -49,7 +58,7 @@ class CpuEngine final : public Engine {
 
   FrameResult label(const EncodedFrame& frame, const Rows<const void>& bits,
                     const Plan& plan) override {
-    cpu::decode(frame, image_, simd_);
+    image_ = converted(frame, plan.units, room_, simd_);
     const ImageView<const std::uint8_t> given{
         static_cast<const std::uint8_t*>(bits.data), {}, bits.pitch};
     const BitmapView usable = plan.mask->usable.view();
@@ -58,13 +67,13 @@ class CpuEngine final : public Engine {
       for (int i = 0; i < usable.pitch; ++i)
         target.row(y)[i] = usable.row(y)[i] & bits_of(plan).bitmap_word(given, i, y);
     }
-    return cpu::label(image_.view(), target, plan);
+    return cpu::label(image_, target, plan);
   }
 
   std::vector<RingSums> profile(const EncodedFrame& frame, const Plan& plan) override {
-    cpu::decode(frame, image_, simd_);
+    image_ = converted(frame, plan.units, room_, simd_);
     FrameResult result;
-    rings_.complete(image_.view(), plan.without_rings(), result);
+    rings_.complete(image_, plan.without_rings(), result);
     return std::move(result.rings);
   }
 
@@ -77,10 +86,11 @@ class CpuEngine final : public Engine {
     return (uses_rings(plan.algorithm) ? rings_.strong() : thresholder_.strong()).view();
   }
 
-  /// Decodes and thresholds. Nothing if the frame is damaged.
+  /// Decodes, converts and thresholds. Nothing if the frame is damaged.
   std::optional<PixelCounts> mark(const EncodedFrame& frame, const Plan& plan, StageTimes& times) {
     Stopwatch watch;
-    Decoder decoder(frame, image_, simd_);
+    PixelSupply decoder(frame, plan.units, room_, simd_);
+    image_ = decoder.view();
     const auto supply = [&](int rows) {
       times.threshold += watch.lap();
       decoder.advance_to(rows);
@@ -92,12 +102,12 @@ class CpuEngine final : public Engine {
       if (by_rings) {
         supply(frame.shape.height);
       } else {
-        counts = thresholder_.mark(image_.view(), plan, supply);
+        counts = thresholder_.mark(image_, plan, supply);
       }
       if (decoder.finish()) break;
       if (!decoder.prepare_second_try()) return std::nullopt;
     }
-    if (by_rings) counts = rings_.mark(image_.view(), plan);
+    if (by_rings) counts = rings_.mark(image_, plan);
     times.threshold += watch.lap();
     return counts;
   }
@@ -106,9 +116,9 @@ class CpuEngine final : public Engine {
     const std::optional<PixelCounts> counts = mark(frame, plan, times);
     if (!counts) return {.error = describe_damage(frame)};
     Stopwatch watch;
-    FrameResult result = cpu::label(image_.view(), strong(plan), plan);
+    FrameResult result = cpu::label(image_, strong(plan), plan);
     times.label += watch.lap();
-    rings_.complete(image_.view(), plan, result);
+    rings_.complete(image_, plan, result);
     times.threshold += watch.lap();
     if (!plan.keep_runs) result.runs.clear();
     result.pixels += *counts;
@@ -116,7 +126,8 @@ class CpuEngine final : public Engine {
   }
 
   Simd simd_;
-  Image image_;
+  SupplyRoom room_;
+  AnyImageView image_;  ///< The latest frame, as the algorithms take it.
   Thresholder thresholder_;
   RingFinder rings_;
   Bitmap given_;

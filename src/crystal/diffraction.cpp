@@ -50,7 +50,7 @@ Diffraction::Diffraction(const Detector& detector) {
     areas_.push_back(part.area);
   }
   first_panel_ = detector.panels.front().placement.value_or(Placement());
-  pixel_size_ = detector.geometry.pixel_size.value_or(Vec2());
+  pixel_size_ = pixel_size_of(detector, 0);
   s0_ = 1 / detector.geometry.wavelength.value_or(1) * beam_direction;
 }
 

@@ -1,5 +1,6 @@
 #include "base/fail.hpp"
 #include "cuda/backend.hpp"
+#include "cuda/decode/convert.hpp"
 #include "cuda/decode/decode.hpp"
 #include "cuda/spots/frame_bits.hpp"
 #include "cuda/spots/label.hpp"
@@ -96,8 +97,9 @@ class CudaEngine final : public Engine {
   std::vector<FrameResult> find(std::span<const EncodedFrame> frames, const Plan& plan,
                                 StageTimes& times) override {
     clock_.start();
+    const ImageStack stored = decoder_.upload_async(frames, plan.layout().is_one_panel(), stream());
     const Batch batch = mask_.prepare_async(
-        plan, decoder_.upload_async(frames, plan.layout().is_one_panel(), stream()), stream());
+        plan, converter_.upload_async(frames, stored, plan.units, stream()), stream());
     clock_.mark(&StageTimes::upload);
     process(batch, plan, times);
     if (decoder_.prepare_second_try()) {
@@ -120,10 +122,11 @@ class CudaEngine final : public Engine {
   }
 
   void decode(const EncodedFrame& frame, const Rows<void>& pixels) override {
-    const AnyImageTarget source = decode_on_device(frame).first;
-    copy_rows_async(pixels.data, pixels.pitch, source.data, source.pitch * size_of(frame.type),
-                    {static_cast<int>(row_bytes_of(frame)), frame.shape.height}, stream());
-    check(cudaStreamSynchronize(stream()));
+    download(decode_on_device(frame).first, pixels);
+  }
+
+  void convert(const EncodedFrame& frame, const Plan& plan, const Rows<void>& pixels) override {
+    download(batch_of(frame, plan).images.first, pixels);
   }
 
   PixelCounts threshold(const EncodedFrame& frame, const Plan& plan,
@@ -163,9 +166,17 @@ class CudaEngine final : public Engine {
  private:
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
+  void download(const AnyImageTarget& image, const Rows<void>& pixels) const {
+    const auto size = static_cast<int>(size_of(image.type));
+    copy_rows_async(pixels.data, pixels.pitch, image.data, image.pitch * size,
+                    {image.shape.width * size, image.shape.height}, stream());
+    check(cudaStreamSynchronize(stream()));
+  }
+
   /// Queues every stage, and waits once.
   void process(const Batch& batch, const Plan& plan, StageTimes& times) {
     decoder_.decode_async(stream());
+    converter_.convert_async(stream());
     clock_.mark(&StageTimes::decode);
     const Word* strong = thresholder_.mark_async(batch, mask_.usable(), plan, stream());
     rings_.sum_async(batch, plan, thresholder_.rings(), stream());
@@ -211,14 +222,17 @@ class CudaEngine final : public Engine {
   }
 
   Batch batch_of(const EncodedFrame& frame, const Plan& plan) {
-    return mask_.prepare_async(plan, decode_on_device(frame, plan.layout().is_one_panel()),
-                               stream());
+    const ImageStack stored = decode_on_device(frame, plan.layout().is_one_panel());
+    const ImageStack images = converter_.upload_async({&frame, 1}, stored, plan.units, stream());
+    converter_.convert_async(stream());
+    return mask_.prepare_async(plan, images, stream());
   }
 
   Stream stream_ = make_stream();
   StageClock clock_;
   DeviceMask mask_;
   Decoder decoder_;
+  StackConverter converter_;
   Thresholder thresholder_;
   Labeller labeller_;
   RingResults rings_;

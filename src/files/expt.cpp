@@ -119,7 +119,9 @@ class ListSource final : public Source {
   Frame read(std::size_t index, FrameBuffer& buffer) const override {
     const Part& part = part_of(index);
     const Images& images = *part.images;
-    const auto [file, image, series, is_streamed] = name(index);
+    const FrameName own = name(index);
+    const std::string& file = own.file;
+    const std::int64_t image = own.image;
     Frame frame = images.is_stack ? stacks_.read(file, image - 1, buffer)
                                   : read_only_frame(file, options_, buffer);
     FrameHeader& header = frame.header;

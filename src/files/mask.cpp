@@ -11,7 +11,7 @@ namespace braggart {
 void mask_non_zero(const EncodedFrame& frame, std::span<std::uint8_t> masked) {
   Image image;
   cpu::decode(frame, image, cpu::available_simd().front());
-  with_pixel_size(frame.type, [&]<class Pixel>(Pixel) {
+  with_stored_type(frame.type, [&]<class Pixel>(Pixel) {
     std::uint8_t* flag = masked.data();
     for (int y = 0; y < frame.shape.height; ++y) {
       for (const Pixel value : std::span(image.view().as<Pixel>().row(y), frame.shape.width))
@@ -39,8 +39,7 @@ std::optional<Mask> read_if_pickled(const std::filesystem::path& path) {
 Mask read_mask(const std::filesystem::path& path) try {
   if (std::optional<Mask> of_dials = read_if_pickled(path)) return *std::move(of_dials);
   FrameBuffer buffer;
-  const EncodedFrame frame =
-      read_only_frame(path, {.counts_per_photon = mask_counts_per_photon}, buffer).data;
+  const EncodedFrame frame = read_only_frame(path, {}, buffer).data;
   Mask mask{.shape = frame.shape,
             .masked = std::vector<std::uint8_t>(frame.shape.pixels()),
             .file = path};

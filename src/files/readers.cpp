@@ -71,6 +71,7 @@ const std::vector<FrameFormat>& frame_formats() {
       {.endings = {".npy"},
        .is_of = [](File file) { return start_of(file).starts_with(npy::magic); },
        .open = [](File file) { return npy::open(file.name, file.options.counts_per_photon); }},
+      {.endings = {".cxi"}, .is_of = is_hdf5_file, .open = open_hdf5},
       {.endings = {dectris::configuration_file},
        .is_of = [](File file) { return file.name.ends_with(dectris::configuration_file); },
        .open = [](File file) { return dectris::open_folder(file.name); }},

@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "files/any_file.hpp"
+#include "files/events.hpp"
 #include "files/expt.hpp"
 #include "files/frame_files.hpp"
 #include "files/image_range.hpp"
@@ -128,7 +129,8 @@ std::unique_ptr<Source> open_source(std::span<const std::string> inputs,
   if (std::ranges::any_of(inputs, is_stream_address))
     fail<SettingError>("a stream can only be the one input of `braggart find`");
   if (std::ranges::none_of(inputs, expt::is_list))
-    return std::make_unique<FileSource>(inputs, options);
+    return needs_events(inputs, options) ? open_events(inputs, options)
+                                         : std::make_unique<FileSource>(inputs, options);
   if (inputs.size() > 1)
     fail<SettingError>(
         "a .expt file must be the only input; to use only its geometry, name it with {}",

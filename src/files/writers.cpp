@@ -25,7 +25,7 @@ const std::vector<OutputFormat>& output_formats() {
        [](Path path, Options own) { return open_refl(path, own.shoeboxes); }},
       {.endings = {".cxi"},
        .products = {.hits = true, .cxi_file = true},
-       .open = [](Path path, Options own) { return open_cxi(path, own.hits_only); },
+       .open = open_cxi,
        .holds_frames = true},
       {{".expt"}, {.lattices = true}, [](Path path, Options) { return open_indexed_expt(path); }},
       {.endings = {".sol"},

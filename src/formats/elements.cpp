@@ -8,55 +8,34 @@
 #include <limits>
 
 #include "base/fail.hpp"
-#include "base/option.hpp"
 #include "geometry/detector.hpp"
 
 namespace braggart {
 namespace {
 
-constexpr std::int32_t not_a_number = std::numeric_limits<std::int32_t>::min();
-constexpr std::int32_t largest = std::numeric_limits<std::int32_t>::max();
-
+/// Floats become float32, and integers int32. Those too large for that stop at its ends.
 template <class Number>
-std::int32_t to_pixel(Number number, double counts_per_photon) {
-  const auto value = static_cast<double>(number);
-  if (!std::isfinite(value)) return not_a_number;
-  const double photons = std::is_integral_v<Number> ? value : value / counts_per_photon;
-  return static_cast<std::int32_t>(std::lrint(std::clamp<double>(photons, -largest, largest)));
-}
-
-template <class Number>
-void convert(std::span<const std::byte> elements, double counts_per_photon,
-             std::span<std::byte> pixels) {
-  auto* target = reinterpret_cast<std::int32_t*>(pixels.data());
-  std::int32_t greatest = 0;
-  std::size_t lost_above_zero = 0;
-  std::size_t lost_below_zero = 0;
+void convert(std::span<const std::byte> elements, std::span<std::byte> pixels) {
+  using Pixel = std::conditional_t<std::is_integral_v<Number>, std::int32_t, float>;
+  constexpr double largest = std::numeric_limits<Pixel>::max();
+  auto* target = reinterpret_cast<Pixel*>(pixels.data());
   for (std::size_t first = 0; first < elements.size(); first += sizeof(Number)) {
     Number number{};
     std::memcpy(&number, &elements[first], sizeof(Number));
-    const std::int32_t pixel = *target++ = to_pixel(number, counts_per_photon);
-    greatest = std::max(greatest, pixel);
-    lost_above_zero += pixel == 0 && number > Number{} ? 1 : 0;
-    lost_below_zero += pixel == 0 && number < Number{} ? 1 : 0;
-  }
-  // Read noise lies on both sides of zero, whereas a frame that was normalised does not.
-  constexpr std::size_t few = 256;
-  if (greatest <= 1 && lost_above_zero > 4 * lost_below_zero + few) {
-    fail("the pixels are fractions of one count, which rounding would lose; give {}",
-         option("counts_per_photon"));
+    const auto value = static_cast<double>(number);
+    *target++ =
+        static_cast<Pixel>(std::isfinite(value) ? std::clamp(value, -largest, largest) : value);
   }
 }
 
 auto converter_for(const ElementType& element) {
   if (element.kind == ElementType::Kind::unsigned_integer) return convert<std::uint64_t>;
   if (element.kind == ElementType::Kind::signed_integer) return convert<std::int64_t>;
-  if (element.size == 2) return convert<_Float16>;
-  return element.size == 4 ? convert<float> : convert<double>;
+  return element.size == 2 ? convert<_Float16> : convert<double>;
 }
 
 bool is_converted(const ElementType& element) {
-  return element.kind == ElementType::Kind::floating || element.size > 4;
+  return element.size > 4 || (element.kind == ElementType::Kind::floating && element.size != 4);
 }
 
 }  // namespace
@@ -68,6 +47,7 @@ void ElementType::check() const {
 }
 
 PixelType ElementType::pixel_type() const {
+  if (kind == Kind::floating) return PixelType::float32;
   if (is_converted(*this)) return PixelType::int32;
   constexpr std::array unsigned_types{PixelType::uint8, PixelType::uint16, PixelType::uint32};
   constexpr std::array signed_types{PixelType::int8, PixelType::int16, PixelType::int32};
@@ -86,21 +66,29 @@ EncodedFrame read_elements(Shape shape, const ElementType& element, double count
                            const std::function<void(std::span<std::byte>)>& fill) {
   const PixelType type = element.pixel_type();
   const std::span<std::byte> pixels = buffer.take(shape.pixels() * size_of(type));
-  // A pixel is written only after its element is read, so those of one size can share their room.
   FrameBuffer other_room;
   const std::span<std::byte> elements =
-      element.size == size_of(type) ? pixels : other_room.take(shape.pixels() * element.size);
+      is_converted(element) ? other_room.take(shape.pixels() * element.size) : pixels;
   fill(elements);
   for (std::size_t first = 0; element.big_endian && first < elements.size(); first += element.size)
     std::ranges::reverse(elements.subspan(first, element.size));
-  if (is_converted(element)) converter_for(element)(elements, counts_per_photon, pixels);
-  return {.bytes = pixels, .codec = Codec::none, .shape = shape, .type = type};
+  if (is_converted(element)) converter_for(element)(elements, pixels);
+  return frame_of(pixels, Codec::none, shape, element, counts_per_photon);
+}
+
+EncodedFrame frame_of(std::span<const std::byte> bytes, Codec codec, Shape shape,
+                      const ElementType& element, double counts_per_photon) {
+  const bool is_float = element.kind == ElementType::Kind::floating;
+  return {.bytes = bytes,
+          .codec = codec,
+          .shape = shape,
+          .type = element.pixel_type(),
+          .counts_per_photon = is_float ? static_cast<float>(counts_per_photon) : 1};
 }
 
 Detector detector_for(Shape shape, const ElementType& element) {
   Detector detector = plain_detector(shape, element.pixel_type());
   detector.sign_is_unstated = true;
-  if (element.kind == ElementType::Kind::floating) detector.low_marker = not_a_number;
   return detector;
 }
 

@@ -10,7 +10,8 @@ namespace braggart::hdf5 {
 
 class FrameColumns {
  public:
-  FrameColumns(const Output& output, const std::string& group, bool is_indexed);
+  FrameColumns(const Output& output, std::string group, bool is_indexed)
+      : output_(output), group_(std::move(group)), is_indexed_(is_indexed) {}
 
   /// What a record lacks is -1, so that a frame that could not be used cannot pass for a blank one.
   void add(const FrameRecord& record);
@@ -21,7 +22,12 @@ class FrameColumns {
   template <class Stored>
   using Columns = std::vector<Column<Stored>>;
 
+  void open(bool has_events);
+
+  const Output& output_;
+  std::string group_;
   bool is_indexed_;
+  std::optional<bool> has_events_;  ///< The first record tells.
   std::tuple<Columns<std::int64_t>, Columns<double>, Columns<std::string>> columns_;
 };
 

@@ -15,6 +15,7 @@ struct FrameKey {
   const char* name;
   bool is_column = true;        ///< Whether HDF5 files have it as well as JSON.
   bool is_of_indexing = false;  ///< If so, only the files of a run that indexes have it.
+  bool is_of_events = false;    ///< If so, only the files of a run that reads events have it.
 };
 
 /// Calls `visit(key, value)` for each key. The value is an optional std::int64_t, bool, double or
@@ -29,6 +30,12 @@ void for_each_frame_key(const FrameRecord& record, const Visit& visit) {
   add({"file"}, record.name.file);
   add({.name = "series", .is_column = false}, static_cast<std::int64_t>(record.name.series),
       record.name.is_streamed);
+  const FrameHeader& header = record.header;
+  add({.name = "event", .is_of_events = true}, record.name.event, !record.name.event.empty());
+  add({.name = "train_id", .is_of_events = true}, header.train.value_or(0),
+      header.train.has_value());
+  add({.name = "pulse_id", .is_of_events = true}, header.pulse.value_or(0),
+      header.pulse.has_value());
 
   const bool is_sound = record.error.empty();
   const bool has_pixels = is_sound && record.pixels.valid >= 0;

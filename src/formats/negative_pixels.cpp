@@ -1,6 +1,8 @@
 #include "formats/negative_pixels.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "cpu/decode/decode.hpp"
 #include "geometry/detector.hpp"
@@ -52,6 +54,17 @@ class NegativeTally {
   bool has_gap_ = false;  ///< A stretch of -1 marks a gap between modules.
 };
 
+/// Whole floats are judged as integers. A negative fraction is no marker, so it becomes a deep
+/// value.
+void make_whole(const AnyImageTarget& image, int rows) {
+  for (std::int32_t& pixel :
+       std::span(static_cast<std::int32_t*>(image.data), rows * image.pitch)) {
+    const auto value = std::bit_cast<float>(pixel);
+    const float judged = std::max(value == std::floor(value) ? value : 256 * value - 3, -1e9F);
+    pixel = value < 0 && std::isfinite(value) ? static_cast<std::int32_t>(judged) : 0;
+  }
+}
+
 }  // namespace
 
 bool has_open_sign(const Detector& detector, PixelType type) {
@@ -69,9 +82,10 @@ Negatives negatives_in(const EncodedFrame& frame, std::size_t pixels) {
   const int room = frame.codec == Codec::bitshuffle_lz4 ? frame.shape.height : rows;
   Image image;
   const Shape shape{.width = frame.shape.width, .height = room};
-  cpu::Decoder decoder(frame, image.reset(shape, frame.type, shape.width),
-                       cpu::available_simd().front());
-  if (!decoder.advance_to(rows)) return Negatives::absent;
+  const AnyImageTarget target = image.reset(shape, frame.type, shape.width);
+  if (!cpu::Decoder(frame, target, cpu::available_simd().front()).advance_to(rows))
+    return Negatives::absent;
+  if (frame.type == PixelType::float32) make_whole(target, rows);
   return with_pixel_size(frame.type, [&]<class Bits>(Bits) {
     using Pixel = std::make_signed_t<Bits>;
     const ImageView<const Pixel> view = image.view().as<Pixel>();

@@ -24,6 +24,12 @@ std::string settings_json(const RunStart& run, const Detector& detector,
   request.settings.geometry = detector.geometry;
   if (settings.mask) request.mask_file = settings.mask->file;
   if (settings.calibration) request.geometry_file = settings.calibration->file;
+  if (settings.raw_maps) {
+    request.pedestal_files = settings.raw_maps->pedestal_files;
+    request.gain_files = settings.raw_maps->gain_files;
+  }
+  if (const double step = detector.panels.empty() ? 1 : detector.panels.front().step; step != 1)
+    request.settings.float_step = step;
   products.profiles = products.ice_scores = products.profiles && has_geometry(detector);
   const options::Usage usage{.settings = settings, .products = products};
 
@@ -32,6 +38,7 @@ std::string settings_json(const RunStart& run, const Detector& detector,
   const Json values = values_of(spot_options(request), &usage);
   for (const auto& [name, value] : values.items()) {
     if (value.is_boolean()) json["pedestal"] = detector.pedestal;
+    if ((name == "float_step" || name.ends_with("_map")) && value.empty()) continue;
     json[name] = name == "ring_width" && settings.rings.map ? Json() : value;
   }
   if (settings.indexing) {

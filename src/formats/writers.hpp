@@ -2,7 +2,7 @@
 #pragma once
 
 #include "braggart/grid.hpp"
-#include "braggart/sink.hpp"
+#include "braggart/writers.hpp"
 
 namespace braggart {
 
@@ -10,7 +10,7 @@ std::unique_ptr<Sink> open_spot_csv(const std::filesystem::path& path);
 std::unique_ptr<Sink> open_frame_jsonl(const std::filesystem::path& path, bool is_growing);
 std::unique_ptr<Sink> open_results_h5(const std::filesystem::path& path);
 std::unique_ptr<Sink> open_refl(const std::filesystem::path& path, bool shoeboxes);
-std::unique_ptr<Sink> open_cxi(const std::filesystem::path& path, bool hits_only);
+std::unique_ptr<Sink> open_cxi(const std::filesystem::path& path, const WriterOptions& options);
 std::unique_ptr<Sink> open_spot_xds(const std::filesystem::path& path);
 
 /// These two are for a run that indexes. In such a run, open_refl() writes the table of this

@@ -3,6 +3,7 @@
 #include "base/fail.hpp"
 #include "frame/bitshuffle.hpp"
 #include "frame/byte_offset.hpp"
+#include "frame/frame_bits.hpp"
 #include "frame/image.hpp"
 
 namespace braggart {
@@ -33,6 +34,11 @@ void check_frame(const EncodedFrame& frame, const Detector& detector) {
   if (pitch_of(frame) < row_bytes_of(frame) || pitch_of(frame) > INT32_MAX ||
       (frame.codec != Codec::none && frame.pitch != 0))
     fail<SettingError>("a frame's pitch is 0, or for plain pixels from a row's bytes to 2 GiB");
+  if (frame.type == PixelType::float32 && frame.codec == Codec::byte_offset)
+    fail<SettingError>("byte-offset data holds integers, not floats");
+  if (frame.mask && frame.mask->size() != FrameBits::bytes_of(shape).pixels())
+    fail<SettingError>("a frame's own mask must have a bit for each pixel, in whole bytes a row");
+  check_range("a frame's counts_per_photon", frame.counts_per_photon, 1e-13, 1e13);
 }
 
 }  // namespace braggart

@@ -20,7 +20,7 @@ void prefer_huge_pages(std::span<std::byte> room) {
 }
 
 std::string_view name_of(PixelType type) {
-  constexpr std::array names{"uint8", "int8", "uint16", "int16", "uint32", "int32"};
+  constexpr std::array names{"uint8", "int8", "uint16", "int16", "uint32", "int32", "float32"};
   return names.at(static_cast<std::size_t>(type));
 }
 

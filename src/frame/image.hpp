@@ -42,7 +42,8 @@ struct UntypedImageView {
 using AnyImageView = UntypedImageView<const void>;
 using AnyImageTarget = UntypedImageView<void>;
 
-/// Calls `function` with a zero of the C++ type that `type` names.
+/// Calls `function` with a zero of the C++ type that `type` names. Floats go as int32, which has
+/// their size, and is what they become in fixed point.
 template <class Function>
 decltype(auto) with_pixel_type(PixelType type, const Function& function) {
   switch (type) {
@@ -51,9 +52,16 @@ decltype(auto) with_pixel_type(PixelType type, const Function& function) {
     case PixelType::uint16: return function(std::uint16_t{});
     case PixelType::int16: return function(std::int16_t{});
     case PixelType::uint32: return function(std::uint32_t{});
-    case PixelType::int32: break;
+    case PixelType::int32:
+    case PixelType::float32: break;
   }
   return function(std::int32_t{});
+}
+
+/// Likewise for pixels as they are stored, where floats go as floats.
+template <class Function>
+decltype(auto) with_stored_type(PixelType type, const Function& function) {
+  return type == PixelType::float32 ? function(float{}) : with_pixel_type(type, function);
 }
 
 /// Likewise with the unsigned type of that size, for code that only moves bits.

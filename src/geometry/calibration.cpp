@@ -2,6 +2,7 @@
 
 #include "base/fail.hpp"
 #include "geometry/detector.hpp"
+#include "geometry/geom.hpp"
 #include "geometry/vector.hpp"
 
 namespace braggart {
@@ -70,6 +71,10 @@ void refuse_other_binning(const Calibration& calibration, const Detector& detect
 }  // namespace
 
 void calibrate(Detector& detector, const Calibration& calibration) {
+  if (calibration.geom) {
+    detector = calibration.geom->detector_for(detector);
+    return;
+  }
   const std::optional<Vec2> pixel_size =
       calibration.pixel_size ? calibration.pixel_size : detector.geometry.pixel_size;
   if (!pixel_size)
@@ -77,7 +82,9 @@ void calibrate(Detector& detector, const Calibration& calibration) {
          option("pixel_size"));
   refuse_other_binning(calibration, detector);
   detector.panels = laid_out(calibration, detector);
-  for (auto& [area, placement] : detector.panels) {
+  for (Panel& panel : detector.panels) {
+    const Rect& area = panel.area;
+    std::optional<Placement>& placement = panel.placement;
     if (!placement) continue;
     if (calibration.reversed_x)
       reverse(placement->origin, placement->fast, area.shape().width * pixel_size->x);
@@ -88,7 +95,8 @@ void calibrate(Detector& detector, const Calibration& calibration) {
   if (calibration.wavelength) detector.geometry.wavelength = calibration.wavelength;
   detector.sensor = calibration.sensor.value_or(detector.sensor);
   detector.geometry_fault.clear();
-  detector.needs_calibration = false;
+  detector.needs_calibration = detector.is_from_geom = false;
+  detector.camera_length.reset();
   derive_distance_and_beam(detector);
 }
 

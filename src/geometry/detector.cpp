@@ -39,10 +39,12 @@ void place_square_to_beam(Detector& detector, double distance, Vec2 beam, Vec2 p
 TrustedRange trusted_range_between(double low, double high) {
   if (std::isnan(low) || std::isnan(high))
     fail<SettingError>("{} needs two numbers", option("trusted_range"));
-  const auto bounded = [](double value) {
-    return static_cast<std::int64_t>(std::clamp(value, -0x1p40, 0x1p40));
-  };
-  return {.low = bounded(std::ceil(low)), .high = bounded(std::floor(high))};
+  low = std::clamp(low, -0x1p40, 0x1p40);
+  high = std::clamp(high, -0x1p40, 0x1p40);
+  return {.low = static_cast<std::int64_t>(std::ceil(low)),
+          .high = static_cast<std::int64_t>(std::floor(high)),
+          .below = std::ceil(low) - low,
+          .above = high - std::floor(high)};
 }
 
 Detector plain_detector(Shape shape, PixelType type) {
@@ -65,6 +67,12 @@ void validate(const Detector& detector) {
   if (detector.mask &&
       (detector.mask->shape != shape || detector.mask->masked.size() != shape.pixels()))
     fail<SettingError>("the detector's mask does not have its shape");
+  if (detector.flagged.size() > max_flagged_values)
+    fail<SettingError>("a detector can have only {} flagged values", max_flagged_values);
+  for (const double flag : detector.flagged) check_range("a flagged value", flag, -0x1p39, 0x1p39);
+  for (const Panel& panel : detector.panels) {
+    if (panel.gain) check_range("a panel's gain", panel.gain->counts, 1e-12, 1e12);
+  }
 }
 
 SensorKind sensor_kind_named(std::string_view material) {
@@ -84,19 +92,42 @@ void derive_distance_and_beam(Detector& detector) {
   const double slant = dot(normal, beam_direction);
   if (slant < 1e-9) return;  // the beam never meets the plane
   const Vec3 offset = *geometry.distance / slant * beam_direction - placement->origin;
-  geometry.beam = Vec2{.x = dot(offset, placement->fast) / geometry.pixel_size->x,
-                       .y = dot(offset, placement->slow) / geometry.pixel_size->y};
+  const Vec2 along = along_axes(offset, placement->fast, placement->slow);
+  const Vec2 pixel = pixel_size_of(detector, 0);
+  geometry.beam = Vec2{.x = along.x / pixel.x, .y = along.y / pixel.y};
 }
 
 void shift_panels(Detector& detector, Vec3 shift) {
   for (Panel& panel : detector.panels) {
     if (panel.placement) panel.placement->origin = panel.placement->origin + shift;
   }
+  if (detector.camera_length) *detector.camera_length -= shift.z;
   derive_distance_and_beam(detector);
+}
+
+std::optional<Vec3> shift_between(const Detector& from, const Detector& to) {
+  const auto placement_of = [](const Panel& panel) {
+    return panel.placement.value_or(Placement());
+  };
+  const Vec3 shift =
+      placement_of(to.panels.front()).origin - placement_of(from.panels.front()).origin;
+  const auto is_moved = [&](const Panel& a, const Panel& b) {
+    constexpr double rounding = 1e-9;
+    const Placement before = placement_of(a);
+    const Placement after = placement_of(b);
+    return a.area == b.area && a.pixel_size == b.pixel_size && !a.placement == !b.placement &&
+           before.fast == after.fast && before.slow == after.slow &&
+           length(before.origin + shift - after.origin) < rounding;
+  };
+  const bool is_alike = from.geometry.pixel_size == to.geometry.pixel_size &&
+                        std::ranges::equal(from.panels, to.panels, is_moved);
+  return is_alike ? std::optional(shift) : std::nullopt;
 }
 
 void amend_geometry(Detector& detector, const Geometry& changes) {
   Geometry& geometry = detector.geometry;
+  if (detector.is_from_geom && changes.pixel_size)
+    fail("{} cannot change a .geom, whose panels each have their own `res`", option("pixel_size"));
   if (changes.wavelength) geometry.wavelength = changes.wavelength;
   if (changes.pixel_size) geometry.pixel_size = changes.pixel_size;
 
@@ -115,6 +146,17 @@ void amend_geometry(Detector& detector, const Geometry& changes) {
     return;
   }
   if (!geometry.distance || !geometry.pixel_size) return;
+  if (detector.is_from_geom) {
+    // A camera length runs along the beam, however the first of many panels is tilted.
+    const Vec2 pixel = pixel_size_of(detector, 0);
+    const Vec2 beam = changes.beam.value_or(Vec2());
+    const Vec3 hit =
+        first->origin + beam.x * pixel.x * first->fast + beam.y * pixel.y * first->slow;
+    Vec3 shift = changes.beam ? Vec3{.x = -hit.x, .y = -hit.y} : Vec3();
+    if (changes.distance) shift.z = -*changes.distance - first->origin.z;
+    shift_panels(detector, shift);
+    return;
+  }
   // As on a detector's arm, the distance changes along the normal.
   const double distance = changes.distance.value_or(*geometry.distance);
   Vec3 shift = (distance - *geometry.distance) * normal_of(*first);
@@ -138,6 +180,14 @@ void swing(Detector& detector, Vec3 axis, double degrees) {
     for (Vec3* vector : {&origin, &fast, &slow}) *vector = rotate(*vector, axis, radians(degrees));
   }
   derive_distance_and_beam(detector);
+}
+
+void trust_every_value(Detector& detector) {
+  detector.trusted_range = trusted_range_between(-HUGE_VAL, HUGE_VAL);
+  detector.first_marker = detector.low_marker = std::nullopt;
+  detector.sign_is_unstated = false;
+  detector.pedestal = 0;
+  detector.gain.reset();
 }
 
 void trust_negative_pixels(Detector& detector, PixelType type) {

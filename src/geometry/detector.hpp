@@ -1,6 +1,7 @@
 /// Helpers for the readers that fill in a Detector.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,19 @@
 #include "braggart/detector.hpp"
 
 namespace braggart {
+
+/// A photon's energy times its wavelength.
+inline constexpr double electronvolt_angstroms = 12398.419843320026;
+
+/// In mm, or zero where it is unknown.
+inline Vec2 pixel_size_of(const Detector& detector, std::size_t panel) {
+  return detector.panels[panel].pixel_size.value_or(detector.geometry.pixel_size.value_or(Vec2()));
+}
+
+/// The power of `base` that is nearest to a positive value.
+inline double nearest_power(double base, double value) {
+  return std::pow(base, std::round(std::log(value) / std::log(base)));
+}
 
 /// As DECTRIS and NeXus name it.
 SensorKind sensor_kind_named(std::string_view material);
@@ -28,11 +42,17 @@ double stated_two_theta(std::optional<double> degrees, std::string_view text);
 /// Moves the panels that have a place, by this many mm.
 void shift_panels(Detector& detector, Vec3 shift);
 
+/// The one move that takes each panel of `from` to its place in `to`, if there is such a move.
+std::optional<Vec3> shift_between(const Detector& from, const Detector& to);
+
 /// Turns a placed detector about the sample, right-handedly about a unit vector.
 void swing(Detector& detector, Vec3 axis, double degrees);
 
 /// Makes the negative pixels of a signed type valid, but for its lowest value, which is a marker.
 void trust_negative_pixels(Detector& detector, PixelType type);
+
+/// Takes away the trusted range, the markers, the pedestal and the gain.
+void trust_every_value(Detector& detector);
 
 /// A mask that is given panel by panel, as one of the whole frame. Throws if the panels differ.
 Mask in_frame_of(const Detector& detector, const Mask& mask);

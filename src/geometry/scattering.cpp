@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "geometry/attenuation.hpp"
+#include "geometry/detector.hpp"
 #include "geometry/vector.hpp"
 
 namespace braggart {
@@ -21,7 +22,7 @@ Scattering::Scattering(const Detector& detector, std::size_t panel) {
   if (!placement || !geometry.pixel_size || !geometry.wavelength) fail("the geometry is unknown");
   placement_ = *placement;
   normal_ = unit(cross(placement_.fast, placement_.slow));
-  pixel_size_ = *geometry.pixel_size;
+  pixel_size_ = pixel_size_of(detector, panel);
   wavelength_ = *geometry.wavelength;
   thickness_ = detector.sensor.thickness;
   if (thickness_ > 0)
@@ -49,13 +50,13 @@ std::optional<Vec2> Scattering::position_of(Vec3 ray) const {
   const double flight = dot(placement_.origin, normal_) / dot(ray, normal_);
   if (flight <= 0 || !std::isfinite(flight)) return std::nullopt;
   const Vec3 offset = (flight + depth(ray)) * ray - placement_.origin;
-  return Vec2{.x = dot(offset, placement_.fast) / pixel_size_.x,
-              .y = dot(offset, placement_.slow) / pixel_size_.y};
+  const Vec2 along = along_axes(offset, placement_.fast, placement_.slow);
+  return Vec2{.x = along.x / pixel_size_.x, .y = along.y / pixel_size_.y};
 }
 
 Vec2 Scattering::entry_on_panel(Vec3 ray) const {
   const Vec3 offset = dot(placement_.origin, normal_) / dot(ray, normal_) * ray - placement_.origin;
-  return {.x = dot(offset, placement_.fast), .y = dot(offset, placement_.slow)};
+  return along_axes(offset, placement_.fast, placement_.slow);
 }
 
 double Scattering::resolution(Vec2 position) const {

@@ -29,6 +29,8 @@ class Scattering {
   /// The mm along the panel's axes at which a ray meets its plane.
   [[nodiscard]] Vec2 entry_on_panel(Vec3 ray) const;
 
+  [[nodiscard]] Vec2 pixel_size() const { return pixel_size_; }
+
  private:
   /// The mean path in the sensor of a ray with this unit vector.
   [[nodiscard]] double depth(Vec3 ray) const;

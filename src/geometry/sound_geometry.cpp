@@ -53,8 +53,7 @@ std::string doubt_about(const Geometry& geometry) {
       option("beam"));
 }
 
-std::string fault_in_placement(const Placement& placement) {
-  constexpr double slack = 0.01;
+std::string fault_in_placement(const Placement& placement, double slack) {
   const auto& [origin, fast, slow] = placement;
   const bool is_orthonormal = std::abs(length(fast) - 1) < slack &&
                               std::abs(length(slow) - 1) < slack &&
@@ -64,9 +63,11 @@ std::string fault_in_placement(const Placement& placement) {
 }
 
 std::string fault_in_panels(const Detector& detector) {
+  const double slack = detector.is_from_geom ? 0.1 : 0.01;  // CrystFEL allows axes that are askew
   for (const Panel& panel : detector.panels) {
     if (!panel.placement) continue;
-    if (std::string fault = fault_in_placement(*panel.placement); !fault.empty()) return fault;
+    if (std::string fault = fault_in_placement(*panel.placement, slack); !fault.empty())
+      return fault;
   }
   return plausible_distance.fault(detector.geometry.distance);
 }
@@ -143,7 +144,7 @@ std::shared_ptr<const Detector> with_sound_geometry(std::shared_ptr<const Detect
 
 std::string missing_geometry(const Detector& detector) {
   if (detector.needs_calibration)
-    return fmt::format("a .expt or .poni file ({}), because {}", option("geometry"),
+    return fmt::format("a .expt, .poni or .geom file ({}), because {}", option("geometry"),
                        detector.geometry_fault);
   const Geometry& geometry = detector.geometry;
   std::vector<std::string> missing;

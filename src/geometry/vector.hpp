@@ -30,4 +30,14 @@ inline Vec3 rotate(Vec3 point, Vec3 axis, double angle) {
 
 inline constexpr Vec3 beam_direction{.x = 0, .y = 0, .z = -1};
 
+/// The lengths along two unit vectors that add up to a vector in their plane. A `.geom` may give
+/// axes that are slightly askew.
+inline Vec2 along_axes(Vec3 vector, Vec3 fast, Vec3 slow) {
+  const Vec2 shadow{.x = dot(vector, fast), .y = dot(vector, slow)};
+  const double skew = dot(fast, slow);
+  if (std::abs(skew) < 1e-12) return shadow;
+  return {.x = (shadow.x - skew * shadow.y) / (1 - skew * skew),
+          .y = (shadow.y - skew * shadow.x) / (1 - skew * skew)};
+}
+
 }  // namespace braggart

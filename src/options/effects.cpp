@@ -86,7 +86,9 @@ Reason unless_cxi_file(const Usage& usage) {
   return for_product(usage.products.cxi_file, "a .cxi file");
 }
 
-void check_effects(const SourceOptions& source, const FrameHeader& header) {
+void check_effects(const SourceOptions& source, const Settings& settings,
+                   const FrameRecord& record) {
+  const FrameHeader& header = record.header;
   const auto refuse = [&](std::string_view keyword, std::string_view reason) {
     fail<SettingError>("{} would have no effect on these {} frames: {}", option(keyword),
                        header.format, reason);
@@ -94,12 +96,16 @@ void check_effects(const SourceOptions& source, const FrameHeader& header) {
   const std::string& format = header.format;
   const bool is_cbf = format.find("CBF") != std::string::npos;
   if (source.verify && !is_cbf) refuse("verify", "only a CBF file has a Content-MD5");
-  const bool is_rounded =
-      header.stored_type.starts_with("float") || header.stored_type.ends_with("scaled");
-  if (source.counts_per_photon != 1 && !is_rounded)
+  const bool has_floats = record.pixel_type == PixelType::float32;
+  if (settings.float_step && !has_floats && !settings.raw_maps &&
+      header.detector->panels.front().step != *settings.float_step)
+    refuse("float_step", "their pixels are integers");
+  if (source.counts_per_photon != 1 && !has_floats)
     refuse("counts_per_photon",
            "it is for floats, and the option for integers is " + option("gain"));
-  const bool has_one_channel = is_cbf || format == "SMV" || format == "TIFF" || format == "NumPy";
+  constexpr std::array<std::string_view, 6> plain{"SMV", "TIFF", "NumPy",
+                                                  "MRC", "EDF",  "SLS receiver"};
+  const bool has_one_channel = is_cbf || std::ranges::count(plain, format) > 0;
   if (has_one_channel && !source.channel.empty() && source.channel != "1")
     refuse("channel", "they have only one channel");
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "braggart/record.hpp"
 #include "braggart/settings.hpp"
 #include "braggart/source.hpp"
 
@@ -45,6 +46,7 @@ std::optional<std::string> unless_refl_file(const Usage& usage);
 std::optional<std::string> unless_cxi_file(const Usage& usage);
 
 /// Throws a SettingError for an option of reading that has no effect on frames like this one.
-void check_effects(const SourceOptions& source, const FrameHeader& header);
+void check_effects(const SourceOptions& source, const Settings& settings,
+                   const FrameRecord& record);
 
 }  // namespace braggart::options

@@ -22,6 +22,9 @@ Section outputs(FindRequest& request) {
            "Leave the spots' pixels out of a .refl file", "", "", unless_refl_file},
           {"hits_only", "", flag(request.writer.hits_only),
            "Leave the frames that are not hits out of a .cxi file", "", "", unless_cxi_file},
+          {"copy_frames", "", flag(request.writer.copy_frames),
+           "Copy the frames into a .cxi file, so that it works without their sources", "",
+           "See [Files of hits](serial.md#files-of-hits)", unless_cxi_file},
           {"write_hot_mask", "FILE.npy", path(request.hot_mask_file),
            "Write a mask of the hot pixels", "", "See [Metrics](metrics.md#hot-pixels)"},
           {.keyword = "write_profile",
@@ -113,7 +116,7 @@ Section decoding_options(SourceOptions& source) {
            "By default only [frames that look damaged](formats.md#damage) are checked. On a GPU "
            "the check costs far more than finding the spots"},
           {"counts_per_photon", "C", number(source.counts_per_photon, {.low = 1e-12, .high = 1e12}),
-           "Divide float frames by this before they are rounded"},
+           "Divide the pixels of float frames by this"},
           {"channel", "NAME", text(source.channel),
            "The channel of a detector with several thresholds, by name or number", "1",
            "A name is like `threshold_2`"},

@@ -16,6 +16,9 @@ Table threshold_options(Settings& settings);
 /// stored in this order.
 Table spot_options(SpotRequest& request);
 
+/// The part of those that replaces the geometry.
+Section geometry_options(SpotRequest& request);
+
 /// What is known of the crystals, and how their lattices are looked for.
 Section indexing_options(SpotRequest& request);
 

@@ -18,6 +18,8 @@ struct SpotRequest {
   Settings settings;
   std::optional<std::string> mask_file;
   std::optional<std::string> geometry_file;
+  std::vector<std::string> pedestal_files;
+  std::vector<std::string> gain_files;
 
   /// These become `Settings::indexing` if any option or output asks for lattices.
   bool indexes = false;

@@ -40,6 +40,11 @@ void check_arrays(const Settings& settings) {
   if (const auto& mask = settings.mask; mask && mask->masked.size() != mask->shape.pixels())
     fail<SettingError>("the mask has {} values for its {} pixels", mask->masked.size(),
                        mask->shape.pixels());
+  if (const auto& maps = settings.raw_maps;
+      maps && (maps->gains.size() != RawMaps::stages * maps->shape.pixels() ||
+               maps->pedestals.size() != maps->gains.size()))
+    fail<SettingError>(
+        "the raw maps need a pedestal and a gain for each pixel in each of 3 stages");
 }
 
 }  // namespace

@@ -46,6 +46,13 @@ Value kernel_radii(Radius& radius) {
           .most_words = 2};
 }
 
+Json ends_of(const TrustedRange& range) {
+  const auto end = [](std::int64_t whole, double more) {
+    return more == 0 ? Json(whole) : Json(static_cast<double>(whole) + more);
+  };
+  return {end(range.low, -range.below), end(range.high, range.above)};
+}
+
 Value value_range(std::optional<TrustedRange>& range) {
   const auto read = [&range](std::string_view text) {
     const std::vector ends = read_numbers<double>(text, 2, 2);
@@ -53,13 +60,14 @@ Value value_range(std::optional<TrustedRange>& range) {
     range = trusted_range_between(ends[0], ends[1]);
   };
   const auto check = [&range] {
-    if (range && range->low > range->high)
-      fail<SettingError>("must go from low to high, not {} {}", range->low, range->high);
+    if (range && ends_of(*range)[0] > ends_of(*range)[1])
+      fail<SettingError>("must go from low to high, not {} {}", ends_of(*range)[0].dump(),
+                         ends_of(*range)[1].dump());
   };
   return {.kind = Kind::numbers,
           .python_type = "Pair",
           .read = read,
-          .json = [&range] { return range ? Json{range->low, range->high} : Json(); },
+          .json = [&range] { return range ? ends_of(*range) : Json(); },
           .check = check,
           .most_words = 2};
 }

@@ -8,6 +8,9 @@
 
 namespace braggart::options {
 
+/// The two ends of a range, as integers where they are whole.
+Json ends_of(const TrustedRange& range);
+
 // Generous for any experiment, and small enough for the screens' single precision.
 inline constexpr Range positive{.low = 1e-6, .high = 1e6};
 inline constexpr Range not_negative{.low = 0, .high = 1e6};

@@ -133,15 +133,39 @@ Section valid_pixels(Settings& settings) {
       }};
 }
 
+Section floats(SpotRequest& request) {
+  Value step = number(request.settings.float_step);
+  step.check = [&size = request.settings.float_step] {
+    int exponent = 0;
+    if (size && (std::frexp(*size, &exponent) != 0.5 || std::abs(exponent) > 60))
+      fail<SettingError>("must be a power of two, such as 0.0625, and not {}", *size);
+  };
+  return {"Floats and raw frames",
+          Scope::spots,
+          {
+              {"float_step", "S", step, "The power of two to whose multiples floats are rounded",
+               "about 1/256 of a photon", "See [Floats](serial.md#floats)"},
+              {"pedestal_map", "FILE", paths(request.pedestal_files),
+               "A Jungfrau's pedestals for its three gain stages, to convert raw frames", "",
+               "See [Raw Jungfrau frames](serial.md#raw-jungfrau-frames)"},
+              {"gain_map", "FILE", paths(request.gain_files),
+               "A Jungfrau's gains for its three gain stages, in ADU/keV"},
+          }};
+}
+
 Section geometry(SpotRequest& request) {
   Geometry& own = request.settings.geometry;
   return {"Geometry, in place of the file's",
           Scope::spots,
           {
-              {"geometry", "FILE", typed("Geometry | FilePath", path(request.geometry_file)),
-               "Take the geometry from a DIALS .expt or a pyFAI .poni file", "",
-               "It gives the panels, the wavelength and the sensor. The other options of this "
-               "group apply on top of it"},
+              {.keyword = "geometry",
+               .placeholder = "FILE",
+               .value = typed("Geometry | FilePath", path(request.geometry_file)),
+               .help = "Take the geometry from a CrystFEL .geom, DIALS .expt or pyFAI .poni file",
+               .more = "It gives the panels, the wavelength and the sensor. A [`.geom`](serial.md) "
+                       "also says "
+                       "where the frames are. The other options of this group apply on top of it",
+               .alias = "g"},
               {"wavelength", "A", number(own.wavelength, positive), "The wavelength, in Angstrom"},
               {"distance", "MM", number(own.distance, positive),
                "The distance from the sample to the detector's plane", "",
@@ -182,7 +206,10 @@ Table threshold_options(Settings& settings) {
 }
 
 Table spot_options(SpotRequest& request) {
-  return threshold_options(request.settings) + Table{geometry(request), masks(request)};
+  return threshold_options(request.settings) +
+         Table{floats(request), geometry(request), masks(request)};
 }
+
+Section geometry_options(SpotRequest& request) { return geometry(request); }
 
 }  // namespace braggart::options

@@ -8,6 +8,7 @@
 #include "base/option.hpp"
 #include "base/text.hpp"
 #include "files/missing_frames.hpp"
+#include "geometry/geom.hpp"
 #include "options/effects.hpp"
 #include "pipeline/finish.hpp"
 #include "pipeline/worker.hpp"
@@ -49,6 +50,9 @@ Collector::Collector(const Settings& settings, std::span<Sink* const> sinks, con
                      .warn = [this](const std::string& message) { warn(message); }};
   sinks_.start<Sink>([&](Sink& sink) { sink.on_start(run); });
   warn_of_source();
+  if (settings.calibration && settings.calibration->geom) {
+    for (const std::string& warning : settings.calibration->geom->warnings) warn(warning);
+  }
   if (!settings.indexing) return;
   indexer_ = std::make_unique<crystal::RunIndexer>(
       *settings.indexing, search,
@@ -60,7 +64,7 @@ Collector::Collector(const Settings& settings, std::span<Sink* const> sinks, con
 void Collector::add(ProcessedFrame frame) {
   FrameRecord& record = frame.record;
   if (frame.unsuited && !last_) fail("{}: {}", record.name.file, record.error);
-  if (record.error.empty() && !last_) options::check_effects(source_.options(), record.header);
+  if (record.error.empty() && !last_) options::check_effects(source_.options(), settings_, record);
   ++summary_.frames;
   for (const std::string& warning : record.header.warnings) warn(warning);
   for (const std::string& warning : record.header.geometry_warnings) warn(warning);

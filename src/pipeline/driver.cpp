@@ -2,7 +2,6 @@
 
 #include "base/fail.hpp"
 #include "base/stopwatch.hpp"
-#include "cpu/decode/decode.hpp"
 #include "geometry/detector.hpp"
 #include "pipeline/finish.hpp"
 
@@ -35,32 +34,34 @@ void Driver::plan(FrameTask& task, std::optional<double> ring_wavelength) {
       fail("indexing needs {}", missing_geometry(*header.detector));
     if (indexing->all_stills) header.oscillation.width = 0;
   }
+  if (header.detector->is_from_geom) header.oscillation.width = 0;
+  if (header.is_high_gain && settings_->raw_maps)
+    fail("the Jungfrau was in high-gain mode, whose raw frames cannot be converted");
   const Needs& needs = task.needs;
   const bool is_joinable = settings_->join_frames &&
                            settings_->algorithm != Algorithm::peakfinder8 &&
                            header.oscillation.width != 0;
   Question question{.detector = header.detector,
+                    .form = form_of(task.data),
                     .profile = needs.profile,
                     .ring_wavelength = ring_wavelength,
                     .keep_runs = needs.strong_pixels || needs.strong_runs || is_joinable,
                     .keep_values = needs.strong_pixels};
   if (question != question_) {
-    Plan plan = planner_.plan(header.detector, needs.profile, ring_wavelength);
+    Plan plan = planner_.plan(header.detector, question.form, needs.profile, ring_wavelength);
     plan.keep_runs = question.keep_runs;
     plan.keep_values = question.keep_values;
+    with_steps_ = with_steps(header.detector, *settings_, plan.units);
     if (!plan_ || plan != *plan_) plan_ = std::make_shared<Plan>(std::move(plan));
     question_ = std::move(question);
   }
   task.plan = plan_;
+  header.detector = with_steps_;
   task.frame.joinable = is_joinable;
   // Rings that are mapped for another wavelength are of another width in q.
   const double own = header.detector->geometry.wavelength.value_or(1);
   task.ring_width =
       settings_->rings.map ? 0 : settings_->rings.width * (ring_wavelength.value_or(own) / own);
-}
-
-void Driver::convert(FrameTask& task, std::size_t place) {
-  take_off_pedestal(task.frame.record.header, task.data, buffer(place));
 }
 
 void Driver::run(std::span<FrameTask> batch, StageTimes& times) {
@@ -77,7 +78,7 @@ void Driver::run(std::span<FrameTask> batch, StageTimes& times) {
 /// The engine takes only like frames together.
 bool Driver::fits(std::span<FrameTask* const> group, const FrameTask& task) const {
   const FrameTask& first = *group.front();
-  return task.plan == first.plan && task.data.type == first.data.type &&
+  return task.plan == first.plan && form_of(task.data) == form_of(first.data) &&
          task.data.codec == first.data.codec &&
          (group.size() + 1) * task.data.shape.pixels() <= most_pixels_;
 }
@@ -95,15 +96,6 @@ void Driver::finish(FrameTask& task, FrameResult result) const {
   task.frame.record.pixel_type = task.data.type;
   finish_frame(task.frame, result, *task.plan, *settings_, task.needs, task.ring_width);
   if (task.frame.joinable) task.frame.runs = std::move(result.runs);
-}
-
-void take_off_pedestal(FrameHeader& header, EncodedFrame& data, FrameBuffer& buffer) {
-  const std::int32_t pedestal = header.detector->pedestal;
-  if (pedestal == 0) return;
-  if (data.memory == Memory::gpu)
-    fail<SettingError>("a detector with a pedestal needs its frames in host memory");
-  data = cpu::without_pedestal(data, pedestal, buffer);
-  header.place.reset();
 }
 
 }  // namespace braggart

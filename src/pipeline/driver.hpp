@@ -53,10 +53,7 @@ class Driver {
   /// that is given, in place of its own.
   void plan(FrameTask& task, std::optional<double> ring_wavelength = {});
 
-  /// Leaves the pixels as the engine takes them. Throws if the frame is damaged.
-  void convert(FrameTask& task, std::size_t place);
-
-  /// Finds the spots of frames that have been planned and converted.
+  /// Finds the spots of frames that have been planned.
   void run(std::span<FrameTask> batch, StageTimes& times);
 
   /// From what the engine found in a frame to its record and spots.
@@ -66,6 +63,7 @@ class Driver {
   /// What a plan depends on.
   struct Question {
     std::shared_ptr<const Detector> detector;
+    FrameForm form;
     Need profile = Need::never;
     std::optional<double> ring_wavelength;
     bool keep_runs = false;
@@ -87,10 +85,8 @@ class Driver {
   std::shared_ptr<const Detector> stated_;
   std::shared_ptr<const Detector> amended_;
   Question question_;
+  std::shared_ptr<const Detector> with_steps_;
   std::shared_ptr<const Plan> plan_;
 };
-
-/// Leaves a frame's pixels as engines and sinks get them. `buffer` may be the one that holds them.
-void take_off_pedestal(FrameHeader& header, EncodedFrame& data, FrameBuffer& buffer);
 
 }  // namespace braggart

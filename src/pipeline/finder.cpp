@@ -15,6 +15,7 @@
 #include "pipeline/devices.hpp"
 #include "pipeline/driver.hpp"
 #include "pipeline/finish.hpp"
+#include "pipeline/step_check.hpp"
 #include "pipeline/still_stage.hpp"
 
 namespace braggart {
@@ -81,12 +82,11 @@ class Finder::State {
         execution_(execution),
         device_(execution, 0) {
     detector = planner_.amend(std::make_shared<Detector>(stated));
-    planner_.plan(detector);
+    planner_.plan(detector, {.type = settings.raw_maps ? PixelType::uint16 : PixelType::int32});
     if (settings.indexing) validate(*settings.indexing);
   }
 
-  /// Calls `function(driver, task)`, with the frame planned and converted. With no `needs`, the
-  /// frame stays as it is.
+  /// Calls `function(driver, task)`, with the frame planned unless there are no `needs`.
   template <class Function>
   void with_frame(const EncodedFrame& frame, const std::optional<Needs>& needs, Memory other,
                   GpuStream stream, const Function& function) {
@@ -96,7 +96,7 @@ class Finder::State {
     Driver& driver = drivers_on(gpu, 1).front();
     use(gpu, [&] {
       if (frame.memory == Memory::gpu || other == Memory::gpu) driver.engine().follow(stream);
-      FrameTask task = needs ? task_for(driver, frame, 0, 0, *needs) : FrameTask{.data = frame};
+      FrameTask task = needs ? task_for(driver, frame, 0, *needs) : FrameTask{.data = frame};
       function(driver, task);
     });
   }
@@ -105,6 +105,7 @@ class Finder::State {
     if (frames.empty()) return {};
     const int gpu = place_of(frames);
     learn_sign(frames.front(), gpu, stream);
+    check_first(frames.front());
     const std::size_t most_drivers = gpu == on_cpu || execution_.threads > 0
                                          ? device_.threads
                                          : std::min(device_.threads, default_threads_on_a_gpu);
@@ -130,16 +131,15 @@ class Finder::State {
   std::shared_ptr<const Detector> detector;
 
  private:
-  /// `index` is the frame's number in the call, and `place` that in its batch.
+  /// `index` is the frame's number in the call.
   FrameTask task_for(Driver& driver, const EncodedFrame& frame, std::size_t index,
-                     std::size_t place, const Needs& needs) const {
+                     const Needs& needs) const {
     FrameTask task{.data = frame, .needs = needs};
     FrameRecord& record = task.frame.record;
     record.frame = record.sweep = index;
     record.name.image = static_cast<std::int64_t>(index) + 1;
     record.header.detector = detector;
     driver.plan(task);
-    driver.convert(task, place);
     return task;
   }
 
@@ -148,10 +148,19 @@ class Finder::State {
     std::vector<FrameTask> batch;
     batch.reserve(frames.size());
     for (const EncodedFrame& frame : frames)
-      batch.push_back(task_for(driver, frame, first + batch.size(), batch.size(), needs));
+      batch.push_back(task_for(driver, frame, first + batch.size(), needs));
     StageTimes unused;
     driver.run(batch, unused);
     return findings_of(batch);
+  }
+
+  /// As in a run, the first floats show whether their scale is known. A call gives no warnings.
+  void check_first(const EncodedFrame& frame) {
+    if (has_checked_step_ || frame.type != PixelType::float32 || frame.memory == Memory::gpu)
+      return;
+    FrameHeader header{.detector = detector};
+    check_step(frame, units_of(*detector, settings, form_of(frame)), settings, header);
+    has_checked_step_ = true;
   }
 
   /// As in a file, the first frame that has negative pixels shows what they mean. After the first
@@ -253,6 +262,7 @@ class Finder::State {
   std::optional<int> usual_place_;
   std::map<int, std::vector<Driver>> drivers_;
   FrameBuffer top_;
+  bool has_checked_step_ = false;
 };
 
 Finder::Finder(const Detector& detector, const Settings& settings, const Execution& execution) {
@@ -303,7 +313,7 @@ Profile Finder::profile(const EncodedFrame& frame, GpuStream stream) {
   const Needs needs{.profile = Need::always};
   state_->with_frame(frame, needs, Memory::host, stream, [&](Driver& driver, FrameTask& task) {
     profile = profile_of(driver.engine().profile(task.data, *task.plan), *task.plan->profile,
-                         task.ring_width);
+                         task.ring_width, task.plan->units.step);
   });
   return profile;
 }

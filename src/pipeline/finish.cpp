@@ -54,8 +54,10 @@ void finish_frame(ProcessedFrame& frame, const FrameResult& result, const Plan& 
   if (needs.strong_runs) record.strong_runs = strong_runs_of(result, plan.layout());
   judge_spots(frame, result.verdicts, settings, needs);
   if (plan.profile) {
-    record.profile = std::make_shared<Profile>(profile_of(result.rings, *plan.profile, ring_width));
-    if (const std::optional<IceVerdict> ice = judge_ice(result.rings, ring_width)) {
+    record.profile = std::make_shared<Profile>(
+        profile_of(result.rings, *plan.profile, ring_width, plan.units.step));
+    if (const std::optional<IceVerdict> ice =
+            judge_ice(result.rings, ring_width, plan.units.step)) {
       record.ice_score = ice->score;
       record.iced = ice->is_iced;
     }

@@ -5,6 +5,7 @@
 #include "base/stopwatch.hpp"
 #include "braggart/error.hpp"
 #include "geometry/detector.hpp"
+#include "pipeline/step_check.hpp"
 
 namespace braggart {
 namespace {
@@ -59,8 +60,8 @@ class Worker {
       task.needs =
           run_.needs.samples ? needs_at(index, run_.source.size(), run_.needs) : run_.needs;
       driver_.plan(task, ring_wavelength(task));
+      if (index == 0) check_step(task.data, task.plan->units, run_.settings, record.header);
       task.frame.unsuited = false;
-      driver_.convert(task, place);
     } catch (const DeviceError&) {
       throw;
     } catch (const Error& error) {
@@ -90,9 +91,15 @@ class Worker {
   }
 
   std::optional<double> ring_wavelength(const FrameTask& task) {
-    const std::optional<double> own = task.frame.record.header.detector->geometry.wavelength;
-    const bool has_rings = uses_rings(run_.settings.algorithm) || task.needs.profile != Need::never;
-    return own && has_rings ? std::optional(run_.wavelength.near(*own)) : std::nullopt;
+    const Detector& detector = *task.frame.record.header.detector;
+    const std::optional<double> own = detector.geometry.wavelength;
+    const Settings& settings = run_.settings;
+    if (!own || (!uses_rings(settings.algorithm) && task.needs.profile == Need::never))
+      return std::nullopt;
+    if (!detector.changes_by_event) return run_.wavelength.near(*own);
+    // An event's rings must not depend on the events before it, which a file of hits lacks. The
+    // rings also carry the resolution limits, so those need finer steps.
+    return nearest_power(settings.d_min || settings.d_max ? 1.002 : 1.02, *own);
   }
 
   SharedRun& run_;
@@ -107,14 +114,14 @@ std::shared_ptr<const OwnedFrame> copy_of(const EncodedFrame& frame) {
   return std::make_shared<OwnedFrame>(OwnedFrame{.bytes = {frame.bytes.begin(), frame.bytes.end()},
                                                  .codec = frame.codec,
                                                  .shape = frame.shape,
-                                                 .type = frame.type});
+                                                 .type = frame.type,
+                                                 .counts_per_photon = frame.counts_per_photon,
+                                                 .mask = frame.mask});
 }
 
 std::shared_ptr<const OwnedFrame> read_again(const Source& source, std::size_t index) {
   FrameBuffer buffer;
-  Frame frame = source.read(index, buffer);
-  take_off_pedestal(frame.header, frame.data, buffer);
-  return copy_of(frame.data);
+  return copy_of(source.read(index, buffer).data);
 }
 
 StageTimes work(SharedRun& run, WorkerState& state, FrameQueue& queue) {

@@ -6,6 +6,7 @@
 #include "crystal/cell_groups.hpp"
 #include "crystal/diffraction.hpp"
 #include "crystal/median.hpp"
+#include "report/picture/assembly.hpp"
 
 namespace braggart::report {
 namespace {
@@ -137,11 +138,13 @@ Json predictions_on(const FrameRecord& record, const crystal::IndexTally& tally)
     rocking = sweep.rocking;
   }
   if (list.lattices.empty() || record.kept_spots.empty()) return rows;
+  const Assembly assembly(*list.detector);
   const double degrees = std::max({2 * list.lattices.front().rms_delta_psi, rocking, 0.03});
   for (const auto& [position, index] : crystal::Diffraction(list).predict_frame(
            list.lattices, record.name.image, reach_of_spots(record), degrees)) {
     if (rows.size() == most_predictions) break;
-    rows.push_back({rounded(position.x), rounded(position.y), index.h, index.k, index.l});
+    const Vec2 place = assembly.place_in_frame(position);
+    rows.push_back({rounded(place.x), rounded(place.y), index.h, index.k, index.l});
   }
   return rows;
 }

@@ -15,6 +15,7 @@ namespace {
 Json trace_ring(const Detector& detector, double d) {
   constexpr int steps = 360;
   const double angle = 2 * std::asin(detector.geometry.wavelength.value_or(0) / (2 * d));
+  const Assembly assembly(detector);
   Json lines = Json::array();
   for (std::size_t panel = 0; panel < detector.panels.size(); ++panel) {
     const Scattering scattering(detector, panel);
@@ -30,8 +31,9 @@ Json trace_ring(const Detector& detector, double d) {
       if (is_inside && !is_drawing) lines.emplace_back();
       is_drawing = is_inside;
       if (!is_inside) continue;
-      lines.back().push_back(rounded(area.x0 + x));
-      lines.back().push_back(rounded(area.y0 + y));
+      const Vec2 place = assembly.place(panel, {x, y});
+      lines.back().push_back(rounded(place.x));
+      lines.back().push_back(rounded(place.y));
     }
   }
   return lines;
@@ -77,8 +79,9 @@ Json view_of(const Picture& picture, const Detector& detector) {
     if (png_size_of(binned) > most_bytes) continue;
     const std::string png = binned.png();
     if (png.size() > most_bytes) continue;
-    return {{"width", detector.shape.width},
-            {"height", detector.shape.height},
+    const Shape shape = Assembly(detector).shape();
+    return {{"width", shape.width},
+            {"height", shape.height},
             {"bin", binned.bin},
             {"png", base64(std::as_bytes(std::span(png)))},
             {"rings", rings_of(detector)}};
@@ -93,10 +96,11 @@ Json spots_of(const FrameRecord& record) {
   std::ranges::transform(record.kept_spots, spots.begin(), [](const Spot& spot) { return &spot; });
   std::ranges::stable_sort(spots, std::greater(), &Spot::sum);
   spots.resize(std::min(spots.size(), most_spots));
+  const Assembly assembly(*record.header.detector);
   Json rows = Json::array();
   for (const Spot* spot : spots) {
     const Vec3 centre = centroid(*spot);
-    const Vec3 place = figures.in_frame(*spot, centre);
+    const Vec2 place = assembly.place(spot->panel, {centre.x, centre.y});
     rows.push_back({rounded(place.x), rounded(place.y), std::llround(figures.intensity(*spot)),
                     rounded(figures.resolution(*spot, centre).value_or(0))});
   }
@@ -108,10 +112,14 @@ Json spots_of(const FrameRecord& record) {
 Json frame_view(const FrameRecord& record, const Settings& settings) {
   const FramePicture drawing = draw_frame(record, settings);
   Json view = view_of(drawing.picture, *record.header.detector);
+  const auto in_counts = [&](std::int64_t value) {
+    return drawing.step == 1 ? Json(value)
+                             : Json(rounded(static_cast<double>(value) * drawing.step));
+  };
   view.update({{"frame", record.frame},
                {"image", record.name.image},
                {"file", shortened(record.name.file)},
-               {"greys", {drawing.white, drawing.black}},
+               {"greys", {in_counts(drawing.white), in_counts(drawing.black)}},
                {"count", record.spots.kept},
                {"spots", spots_of(record)}});
   return view;
@@ -119,18 +127,21 @@ Json frame_view(const FrameRecord& record, const Settings& settings) {
 
 Powder::Powder(std::shared_ptr<const Detector> detector)
     : detector_(std::move(detector)),
-      bin_(ceil_div(std::max(detector_->shape.width, detector_->shape.height), 600)),
-      width_(ceil_div(detector_->shape.width, bin_)),
-      counts_(static_cast<std::size_t>(width_) * ceil_div(detector_->shape.height, bin_)) {}
+      assembly_(*detector_),
+      bin_(ceil_div(std::max(assembly_.shape().width, assembly_.shape().height), 600)),
+      width_(ceil_div(assembly_.shape().width, bin_)),
+      counts_(static_cast<std::size_t>(width_) * ceil_div(assembly_.shape().height, bin_)) {}
 
 void Powder::add(const SpotList& list) {
-  if (list.detector->shape != detector_->shape) return;
+  if (list.detector->shape != detector_->shape ||
+      list.detector->panels.size() != detector_->panels.size())
+    return;
   spots_ += list.spots.size();
   for (const Spot& spot : list.spots) {
-    const Rect& panel = list.detector->panels[spot.panel].area;
+    const Vec2 place = assembly_.place(spot.panel, {spot.peak.x + 0.5, spot.peak.y + 0.5});
     // A spot from a table may have its centroid just off the panel.
-    const int x = std::clamp(panel.x0 + spot.peak.x, panel.x0, panel.x1 - 1);
-    const int y = std::clamp(panel.y0 + spot.peak.y, panel.y0, panel.y1 - 1);
+    const auto x = static_cast<int>(std::clamp<double>(place.x, 0, assembly_.shape().width - 1));
+    const auto y = static_cast<int>(std::clamp<double>(place.y, 0, assembly_.shape().height - 1));
     ++counts_[y / bin_ * width_ + x / bin_];
   }
 }
@@ -141,7 +152,7 @@ Json Powder::view() const {
   std::ranges::remove_copy(counts_, std::back_inserter(filled), 0);
   std::ranges::sort(filled);
   const std::uint32_t black = filled.empty() ? 1 : filled[filled.size() * 95 / 100];
-  Picture picture(detector_->shape, bin_);
+  Picture picture(assembly_.shape(), bin_);
   std::ranges::transform(counts_, picture.inks.begin(), [&](std::uint32_t count) {
     return grey_ink(std::sqrt(static_cast<float>(count) / static_cast<float>(black)));
   });

@@ -5,6 +5,7 @@
 #include "braggart/settings.hpp"
 #include "braggart/spot_table.hpp"
 #include "report/json.hpp"
+#include "report/picture/assembly.hpp"
 
 namespace braggart::report {
 
@@ -23,6 +24,7 @@ class Powder {
 
  private:
   std::shared_ptr<const Detector> detector_;
+  Assembly assembly_;
   int bin_;
   int width_;
   std::vector<std::uint32_t> counts_;

@@ -54,7 +54,7 @@ class Engine {
   /// The memory from which this engine reads frames fastest.
   virtual std::pmr::memory_resource* frame_memory() = 0;
 
-  /// Decodes, thresholds and labels frames of one shape, pixel type and codec.
+  /// Decodes, converts, thresholds and labels frames of one shape, pixel type and codec.
   virtual std::vector<FrameResult> find(std::span<const EncodedFrame> frames, const Plan& plan,
                                         StageTimes& times) = 0;
 
@@ -64,6 +64,9 @@ class Engine {
   // The stages alone. They throw if the bytes do not fit the frame. Rows have their pitch.
 
   virtual void decode(const EncodedFrame& frame, const Rows<void>& pixels) = 0;
+
+  /// The int32 pixels of a plan that converts.
+  virtual void convert(const EncodedFrame& frame, const Plan& plan, const Rows<void>& pixels) = 0;
 
   virtual PixelCounts threshold(const EncodedFrame& frame, const Plan& plan,
                                 const Rows<void>& bits) = 0;

@@ -10,6 +10,7 @@
 #include "frame/pixel_range.hpp"
 #include "spots/dispersion.hpp"
 #include "spots/rings/rule.hpp"
+#include "spots/units.hpp"
 
 namespace braggart {
 
@@ -24,7 +25,8 @@ class RingTable;
 
 struct Plan {
   std::shared_ptr<const StaticMask> mask;  ///< Engines keep their copy until this pointer changes.
-  PixelRange range;
+  Units units;
+  PixelRange range;  ///< That of the units.
   Algorithm algorithm = Algorithm::dispersion_extended;
   DispersionRule rule;
   RingRule ring_rule;
@@ -48,9 +50,6 @@ struct Plan {
   bool operator==(const Plan&) const = default;
 };
 
-/// Of the pixels as an engine gets them, which is with the pedestal taken off.
-PixelRange pixel_range(const Detector& detector);
-
 /// Makes the plans of one run. The static mask is built anew only when it would differ.
 class Planner {
  public:
@@ -60,16 +59,17 @@ class Planner {
   /// The detector as the settings change it.
   [[nodiscard]] std::shared_ptr<const Detector> amend(std::shared_ptr<const Detector> stated) const;
 
-  /// Throws if the settings do not suit this detector. Rings are mapped for `ring_wavelength`, if
-  /// that is given, in place of the detector's own.
-  Plan plan(const std::shared_ptr<const Detector>& detector, Need profile = Need::never,
-            std::optional<double> ring_wavelength = {});
+  /// Throws if the settings do not suit this detector and such frames. Rings are mapped for
+  /// `ring_wavelength`, if that is given, in place of the detector's own.
+  Plan plan(const std::shared_ptr<const Detector>& detector, const FrameForm& form = {},
+            Need profile = Need::never, std::optional<double> ring_wavelength = {});
 
  private:
   Settings settings_;
   std::shared_ptr<RingMaps> maps_;
   std::shared_ptr<const Detector> masked_detector_;
   std::shared_ptr<const StaticMask> mask_;
+  Units units_;
 };
 
 }  // namespace braggart

@@ -137,6 +137,20 @@ StaticMask build_static_mask(const Detector& detector, const Settings& settings)
   return result;
 }
 
+std::vector<std::uint8_t> flags_of(const StaticMask& mask) {
+  const Shape shape = mask.layout.frame;
+  std::vector<std::uint8_t> masked(shape.pixels(), 1);
+  for (const PanelSlot& panel : mask.layout.panels) {
+    const BitmapView usable = panel.part_of(mask.usable.view());
+    for (int y = 0; y < usable.shape.height; ++y) {
+      std::uint8_t* row =
+          &masked[static_cast<std::size_t>(panel.area.y0 + y) * shape.width + panel.area.x0];
+      for (int x = 0; x < usable.shape.width; ++x) row[x] = usable.test(x, y) ? 0 : 1;
+    }
+  }
+  return masked;
+}
+
 bool have_same_static_mask(const Detector& a, const Detector& b, const Settings& settings) {
   if (a.shape != b.shape || a.gaps != b.gaps || a.mask != b.mask) return false;
   if (limits_resolution(settings)) {

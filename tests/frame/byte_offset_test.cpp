@@ -103,7 +103,8 @@ TEST_P(ByteOffset, EveryPixelTypeRoundTrips) {
   Random random(2);
   for (const PixelType type : every_pixel_type) {
     Pixels pixels = random.poisson({.width = 301, .height = 9}, 3);
-    const auto [low, high] = limits_of(type);
+    const std::int64_t low = limits_of(type).low;
+    const std::int64_t high = limits_of(type).high;
     for (std::int64_t& value : pixels.values) {
       if (random.chance(0.01)) value = random.pick({low, high, random.between(low, high)});
     }

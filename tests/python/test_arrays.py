@@ -102,7 +102,7 @@ IMAGE = np.ones((20, 30), "u2")
 @pytest.mark.parametrize(
     ("image", "options", "kind", "word"),
     [
-        (IMAGE * 0.5, {}, TypeError, "image"),
+        (IMAGE * 1j, {}, TypeError, "image"),
         (IMAGE > 0, {}, TypeError, "image"),
         (None, {}, TypeError, "image"),
         ("x.cbf", {}, TypeError, "image"),
@@ -146,7 +146,7 @@ def test_a_finder_takes_only_its_own_kind_of_frame():
         (lambda: finder.label(IMAGE, IMAGE.T), ValueError, "strong"),
         (lambda: finder.profile(IMAGE), braggart.Error, "wavelength"),
         (lambda: braggart.Finder(5, "u2"), ValueError, "shape"),
-        (lambda: braggart.Finder((5, 5), float), TypeError, "dtype"),
+        (lambda: braggart.Finder((5, 5), complex), TypeError, "dtype"),
     ]:
         with pytest.raises(kind, match=word):
             call()

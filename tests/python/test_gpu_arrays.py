@@ -41,6 +41,14 @@ def test_views_and_stacks(library, stack):
     assert masked == braggart.find_spots(stack[0], mask=stack[0] > 50)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_floats(library, stack, dtype):
+    floats = (stack * np.where(stack > 0, 1.03, 1)).astype(dtype)
+    on_gpu = upload(library, floats)
+    assert braggart.find_spots(on_gpu) == braggart.find_spots(floats)
+    assert braggart.find_spots(on_gpu[1, 5:-3, 1:-2]) == braggart.find_spots(floats[1, 5:-3, 1:-2])
+
+
 def test_work_on_the_callers_stream_comes_first(library, stack):
     source, image = upload(library, stack[0]), upload(library, 0 * stack[0])
     finder = braggart.Finder(image.shape, image.dtype)

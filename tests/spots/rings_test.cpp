@@ -40,7 +40,8 @@ class Rings : public EveryBackend {
   /// Returns the strong pixels' number.
   std::int64_t check(const Pixels& pixels, PixelType type, const Detector& detector,
                      const Settings& settings) {
-    const Plan plan = Planner(settings).plan(std::make_shared<Detector>(detector), Need::always);
+    const Plan plan =
+        Planner(settings).plan(std::make_shared<Detector>(detector), {}, Need::always);
     const FrameResult result = find(encode(pixels, type).view(), plan);
     const reference::Marked expected = reference::mark_by_rings(pixels, detector, settings);
     EXPECT_EQ(result.pixels, expected.counts);
@@ -270,7 +271,7 @@ TEST_P(Rings, BatchesAndRepeatsGiveTheResultsOfTheCpu) {
     Settings settings = for_rings(algorithm);
     settings.false_pixels = 2e4;  // more spots than a GPU first has room for
     const Plan plan = Planner(settings).plan(
-        std::make_shared<Detector>(placed(shape, PixelType::uint16)), Need::always);
+        std::make_shared<Detector>(placed(shape, PixelType::uint16)), {}, Need::always);
     StageTimes times;
     const std::vector<FrameResult> expected =
         cpu::make_engine(cpu::Simd::scalar)->find(views, plan, times);
@@ -296,7 +297,7 @@ TEST(RingMaps, AreBuiltOnceForEachGeometry) {
   Planner planner({.algorithm = Algorithm::adaptive});
   Detector detector = placed({40, 30}, PixelType::uint16);
   const auto table = [&](double wavelength) {
-    return planner.plan(std::make_shared<Detector>(detector), Need::never, wavelength).rings;
+    return planner.plan(std::make_shared<Detector>(detector), {}, Need::never, wavelength).rings;
   };
   const auto first = table(1);
   detector.geometry.wavelength = 1.001;

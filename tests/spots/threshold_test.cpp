@@ -55,7 +55,8 @@ Shape random_shape(Random& random) {
 }
 
 void add_outliers(ThresholdCase& scene, Random& random) {
-  const auto [low, high] = limits_of(scene.type);
+  const std::int64_t low = limits_of(scene.type).low;
+  const std::int64_t high = limits_of(scene.type).high;
   const double share = random.pick({0.0, 0.001, 0.02});
   for (std::int64_t& value : scene.pixels.values) {
     if (!random.chance(share)) continue;
@@ -139,7 +140,8 @@ TEST_P(Threshold, NearlyEmptyFrames) {
     const Shape shape{.width = random.pick({100, 250, 484}), .height = random.between(60, 200)};
     ThresholdCase scene(random.poisson(shape, random.pick({0.001, 0.02})),
                         random.pick(every_pixel_type));
-    const auto [low, high] = limits_of(scene.type);
+    const std::int64_t low = limits_of(scene.type).low;
+    const std::int64_t high = limits_of(scene.type).high;
     for (int count = random.between(1, 5); count > 0; --count) {
       scene.pixels(random.between(0, shape.width - 1), random.between(0, shape.height - 1)) =
           random.pick<std::int64_t>({2, 3, 4, 50, -3, high, high - 2, 1 << 24});

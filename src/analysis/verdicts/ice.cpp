@@ -39,8 +39,8 @@ double upper_median(std::vector<double> values) {
 
 class BackgroundProfile {
  public:
-  BackgroundProfile(std::span<const RingSums> rings, double ring_width)
-      : rings_(rings), ring_width_(ring_width) {}
+  BackgroundProfile(std::span<const RingSums> rings, double ring_width, double step)
+      : rings_(rings), ring_width_(ring_width), step_(step) {}
 
   [[nodiscard]] std::optional<Contrast> contrast_at(double d) const {
     const double q = 2 * std::numbers::pi / d;
@@ -49,7 +49,7 @@ class BackgroundProfile {
     const Background outer = between(q + 0.025, q + 0.055);
     const Background beside{.pixels = inner.pixels + outer.pixels, .sum = inner.sum + outer.sum};
     if (band.pixels == 0 || beside.sum <= 0) return std::nullopt;
-    const double variance = std::max(beside.mean(), variance_near(q));
+    const double variance = std::max(beside.mean() / step_, variance_near(q));
     return Contrast{
         .ratio = band.mean() / beside.mean(),
         .error = std::sqrt(variance / band.pixels + variance / beside.pixels) / beside.mean(),
@@ -88,6 +88,7 @@ class BackgroundProfile {
 
   std::span<const RingSums> rings_;
   double ring_width_;
+  double step_;  ///< The counts in one unit of the sums.
 };
 
 /// Whether most of these rings are there. Going by most of them ignores a chance Bragg peak on one.
@@ -109,9 +110,10 @@ bool stand_out(std::vector<Contrast> rings, std::size_t fewest) {
 
 }  // namespace
 
-std::optional<IceVerdict> judge_ice(std::span<const RingSums> rings, double ring_width) {
+std::optional<IceVerdict> judge_ice(std::span<const RingSums> rings, double ring_width,
+                                    double step) {
   if (ring_width == 0) return std::nullopt;
-  const BackgroundProfile profile(rings, ring_width);
+  const BackgroundProfile profile(rings, ring_width, step);
   std::vector<Contrast> hexagonal;
   std::vector<Contrast> cubic;
   for (const double d : strong_ice_rings) {

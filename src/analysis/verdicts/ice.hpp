@@ -16,7 +16,8 @@ struct IceVerdict {
 
 /// Nothing if no ring of ice is on the detector, with counts beside it. `ring_width` is in
 /// 1/Angstrom; 0 for a caller's rings.
-std::optional<IceVerdict> judge_ice(std::span<const RingSums> rings, double ring_width);
+std::optional<IceVerdict> judge_ice(std::span<const RingSums> rings, double ring_width,
+                                    double step = 1);
 
 /// Counts the spots of a frame that speak for a crystal. That is all of them, unless so many lie
 /// on the rings of ice that they must come from ice.

@@ -120,21 +120,4 @@ void decode_to_rows(const EncodedFrame& frame, std::span<std::byte> rows) {
   decode(frame, {.data = rows.data(), .pitch = row_bytes_of(frame)}, available_simd().front());
 }
 
-EncodedFrame without_pedestal(const EncodedFrame& frame, std::int32_t pedestal,
-                              FrameBuffer& buffer) {
-  Image image;
-  decode(frame, image, available_simd().front());
-  const std::span<std::byte> bytes = buffer.take(frame.shape.pixels() * sizeof(std::int32_t));
-  auto* target = reinterpret_cast<std::int32_t*>(bytes.data());
-  const TrustedRange limits = limits_of(PixelType::int32);
-  with_pixel_type(frame.type, [&]<class Pixel>(Pixel) {
-    for (int y = 0; y < frame.shape.height; ++y) {
-      for (const std::int64_t value : std::span(image.view().as<Pixel>().row(y), frame.shape.width))
-        *target++ =
-            static_cast<std::int32_t>(std::clamp(value - pedestal, limits.low, limits.high));
-    }
-  });
-  return {.bytes = bytes, .codec = Codec::none, .shape = frame.shape, .type = PixelType::int32};
-}
-
 }  // namespace braggart::cpu

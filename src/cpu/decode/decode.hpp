@@ -57,9 +57,4 @@ void decode(const EncodedFrame& frame, const Rows<void>& rows, Simd simd, int th
 /// Likewise into rows that lie end to end.
 void decode_to_rows(const EncodedFrame& frame, std::span<std::byte> rows);
 
-/// The frame less a pedestal, as int32 pixels that stop at the ends of that type. `buffer` may be
-/// the one that holds the frame.
-EncodedFrame without_pedestal(const EncodedFrame& frame, std::int32_t pedestal,
-                              FrameBuffer& buffer);
-
 }  // namespace braggart::cpu

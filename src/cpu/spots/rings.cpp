@@ -79,7 +79,8 @@ PixelCounts RingFinder::mark(const AnyImageView& frame, const Plan& plan) {
   std::uint32_t saturated = 0;
   with_pixel_type(frame.type, [&]<class Pixel>(Pixel) {
     if (rule.estimates_gain)
-      rule.gain = estimate_gain(GainPoll<Pixel>{frame.as<Pixel>(), table, plan.range});
+      rule.gain = estimate_gain(GainPoll<Pixel>{frame.as<Pixel>(), table, plan.range, rule.step}) /
+                  rule.step;
     states_.assign(table.rings, {});
     clipped_.assign(table.rings, {});
     for (int pass = 0;; ++pass) {

@@ -64,7 +64,7 @@ ImageStack Decoder::upload_async(std::span<const EncodedFrame> frames, bool is_o
   const Shape shape = frames.front().shape;
   const PixelType type = frames.front().type;
   const std::ptrdiff_t pitch = decoded_pitch(codec(), shape.width);
-  const auto frame_pitch = round_up<std::ptrdiff_t>(pitch * shape.height + 8, 128);
+  const std::ptrdiff_t frame_pitch = stack_pitch(pitch, shape.height);
   pixels_.reserve(frame_pitch * size_of(type) * frames.size(), stream);
   images_ = {.first = {.data = pixels_.data(), .type = type, .shape = shape, .pitch = pitch},
              .frame_pitch = frame_pitch,

@@ -29,6 +29,11 @@ struct ImageStack {
   }
 };
 
+/// The pixels from one frame of a stack to the next, with room for that.
+constexpr std::ptrdiff_t stack_pitch(std::ptrdiff_t pitch, int height) {
+  return round_up<std::ptrdiff_t>(pitch * height + 8, 128);
+}
+
 /// A stack of images with their Layout. Its bitmaps are stacked likewise.
 struct Batch {
   ImageStack images;

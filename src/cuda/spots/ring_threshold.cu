@@ -27,17 +27,18 @@ struct Rules {
 
   [[nodiscard]] __device__ RingRule of(unsigned frame) const {
     RingRule rule = planned;
-    if (rule.estimates_gain) rule.gain = gains[frame];
+    if (rule.estimates_gain) rule.gain = gains[frame] / rule.step;
     return rule;
   }
 };
 
 /// A block a frame, and a thread a voter.
 template <class Pixel>
-__global__ void estimate_gains(ImageStack images, RingView table, PixelRange range, double* gains) {
+__global__ void estimate_gains(ImageStack images, RingView table, PixelRange range, double step,
+                               double* gains) {
   __shared__ GainVotes votes;
   const int frame = static_cast<int>(blockIdx.x);
-  const GainPoll<Pixel> poll{images.image<const Pixel>(frame), table, range};
+  const GainPoll<Pixel> poll{images.image<const Pixel>(frame), table, range, step};
   const double vote = votes[threadIdx.x] = poll.vote_of(static_cast<int>(threadIdx.x));
   if (threadIdx.x == 0) gains[frame] = 1;
   __syncthreads();
@@ -195,8 +196,8 @@ const Word* RingThresholder::mark_async(const Batch& batch, const Plan& plan, Pi
   sum_rings_async(images, *table_, plan.range, sums_.data(), extremes, stream);
   if (plan.ring_rule.estimates_gain) {
     with_pixel_type(images.first.type, [&]<class Pixel>(Pixel) {
-      estimate_gains<Pixel>
-          <<<images.frames, gain_voters, 0, stream>>>(images, table, plan.range, gains_.data());
+      estimate_gains<Pixel><<<images.frames, gain_voters, 0, stream>>>(
+          images, table, plan.range, plan.ring_rule.step, gains_.data());
     });
   }
   for (int pass = 0; pass < plan.ring_rule.clips(); ++pass) {

@@ -90,6 +90,15 @@ std::vector<FrameRecord> frames_in(const hdf5::Node& root) {
     records[i].error = error[i];
     records[i].pixels = {.valid = valid[i], .saturated = saturated[i], .strong = strong[i]};
   }
+  if (!root.at("/frames/event")) return records;
+  const auto event = table.texts("event");
+  const auto train = table.integers("train_id");
+  const auto pulse = table.integers("pulse_id");
+  for (std::size_t i = 0; i < table.rows(); ++i) {
+    records[i].name.event = event[i];
+    if (train[i] >= 0) records[i].header.train = train[i];
+    if (pulse[i] >= 0) records[i].header.pulse = pulse[i];
+  }
   return records;
 }
 
@@ -154,6 +163,7 @@ Run with_stored_geometry(const hdf5::Node& root, std::vector<FrameRecord> record
   const auto sweep = table.integers("sweep");
   const auto wavelength = table.reals("wavelength");
   const auto oscillation = table.reals("oscillation", 2);
+  const auto shift = root.at("/geometry/shift") ? table.reals("shift", 3) : std::vector<double>();
   std::vector<FrameHeader> models = models_in(root);
   Run run;
   std::optional<std::int64_t> last_sweep;
@@ -170,7 +180,17 @@ Run with_stored_geometry(const hdf5::Node& root, std::vector<FrameRecord> record
       header.oscillation = {.start = oscillation[2 * i], .width = oscillation[2 * i + 1]};
       if (!std::isfinite(header.oscillation.start + header.oscillation.width))
         table.refuse("oscillation");
+      header.train = records[i].header.train;
+      header.pulse = records[i].header.pulse;
       records[i].header = header;
+      if (const Vec3 move =
+              shift.empty() ? Vec3() : Vec3{shift[3 * i], shift[3 * i + 1], shift[3 * i + 2]};
+          move != Vec3()) {
+        if (!std::isfinite(move.x + move.y + move.z)) table.refuse("shift");
+        Detector detector = *header.detector;
+        shift_panels(detector, move);
+        records[i].header.detector = std::make_shared<Detector>(std::move(detector));
+      }
     }
     run.add_frame(std::move(records[i]),
                   is_sound && std::exchange(last_sweep, sweep[i]) != sweep[i]);
@@ -195,7 +215,7 @@ Detector detector_in_settings(const hdf5::Node& root, std::span<const FrameSpot>
                               const Calibration* calibration) {
   const Geometry geometry = geometry_in(nlohmann::json::parse(root.at("/settings").text()));
   validate(Settings{.geometry = geometry});
-  if (calibration != nullptr && calibration->panels.at(0).area != Rect()) {
+  if (calibration != nullptr && !calibration->geom && calibration->panels.at(0).area != Rect()) {
     Detector detector = detector_of(*calibration);
     detector.geometry.wavelength = geometry.wavelength;
     return detector;

@@ -6,6 +6,7 @@
 #include "files/expt.hpp"
 #include "frame/image.hpp"
 #include "geometry/detector.hpp"
+#include "geometry/geom.hpp"
 #include "io/file_list.hpp"
 
 namespace braggart::stored {
@@ -35,7 +36,9 @@ Run read_inputs(std::span<const std::string> inputs, const Settings& settings) {
 }
 
 std::shared_ptr<const Detector> as_set(Detector detector, const Settings& settings) {
-  if (settings.calibration) {
+  if (settings.calibration && settings.calibration->geom) {
+    settings.calibration->geom->place(detector);
+  } else if (settings.calibration) {
     if (settings.geometry.pixel_size) detector.geometry.pixel_size = settings.geometry.pixel_size;
     const std::size_t panels = detector.panels.size();
     calibrate(detector, *settings.calibration);

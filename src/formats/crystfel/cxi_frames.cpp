@@ -1,12 +1,11 @@
 #include "formats/crystfel/cxi_frames.hpp"
 
-#include <libdeflate.h>
-
 #include <algorithm>
-#include <memory>
+#include <cmath>
 
 #include "base/fail.hpp"
-#include "cpu/decode/decode.hpp"
+#include "formats/hdf5/bitshuffle_encoder.hpp"
+#include "frame/image.hpp"
 
 namespace braggart::cxi {
 namespace {
@@ -18,7 +17,6 @@ using hdf5::Id;
 constexpr const char* copies_path = "/entry_1/data_1/copies";
 constexpr const char* parts_path = "/entry_1/data_1/parts";
 constexpr const char* this_file = ".";
-constexpr int fastest = 1;
 
 /// HDF5 holds 27 KB for each link of a virtual data set, both to write and to read it. So many
 /// links go into parts of this size, to which further links lead.
@@ -38,65 +36,70 @@ Id space_with(const Extent& extent, const Extent& start, const Extent& count) {
   return space;
 }
 
-}  // namespace
-
-std::vector<std::byte> pack(const EncodedFrame& frame) {
-  const std::size_t size = size_of(frame.type);
-  const std::size_t pixels = frame.shape.pixels();
-  std::vector<std::byte> bytes(pixels * size);
-  cpu::decode_to_rows(frame, bytes);
-  std::vector<std::byte> shuffled(bytes.size());
-  for (std::size_t byte = 0; byte < size; ++byte) {
-    for (std::size_t i = 0; i < pixels; ++i) shuffled[byte * pixels + i] = bytes[i * size + byte];
-  }
-  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
-      libdeflate_alloc_compressor(fastest), libdeflate_free_compressor);
-  if (!compressor) throw std::bad_alloc();
-  bytes.resize(libdeflate_zlib_compress_bound(compressor.get(), shuffled.size()));
-  bytes.resize(libdeflate_zlib_compress(compressor.get(), shuffled.data(), shuffled.size(),
-                                        bytes.data(), bytes.size()));
-  bytes.shrink_to_fit();
-  return bytes;
+Id hdf5_type(PixelType type) {
+  return with_stored_type(type, []<class Pixel>(Pixel) { return hdf5::type_of<Pixel>(); });
 }
 
-Id Frames::type() const {
-  return with_pixel_type(type_, []<class Pixel>(Pixel) { return hdf5::type_of<Pixel>(); });
-}
-
-Extent Frames::extent(hsize_t rows) const {
-  return {rows, static_cast<hsize_t>(shape_.height), static_cast<hsize_t>(shape_.width)};
-}
-
-Id Frames::creation_list(const Extent& chunk) const {
+/// The fill value is one that is masked.
+Id frames_creation_list(const Extent& chunk, PixelType type) {
   Id list = hdf5::creation_list(chunk);
-  const TrustedRange limits = limits_of(type_);
-  const std::int64_t marker = limits.low < 0 ? limits.low : limits.high;
-  check(H5Pset_fill_value(list, H5T_NATIVE_INT64, &marker));
+  const TrustedRange limits = limits_of(type);
+  const double marker = type == PixelType::float32
+                            ? NAN
+                            : static_cast<double>(limits.low < 0 ? limits.low : limits.high);
+  check(H5Pset_fill_value(list, H5T_NATIVE_DOUBLE, &marker));
   return list;
 }
 
-void Frames::add(const FrameRecord& record, std::span<const std::byte> packed) {
+Extent stack_extent(hsize_t rows, Shape shape) {
+  return {rows, static_cast<hsize_t>(shape.height), static_cast<hsize_t>(shape.width)};
+}
+
+}  // namespace
+
+Id add_stack(const hdf5::Output& output, const std::string& path, Shape shape, PixelType type,
+             const Storage& storage) {
+  const Id creation =
+      frames_creation_list(stack_extent(1, {storage.chunk_columns, storage.chunk_rows}), type);
+  for (const hdf5::Filter& filter : storage.filters) hdf5::add_filter(creation, filter);
+  return output.add_data_set(path, hdf5_type(type), stack_extent(0, shape), creation);
+}
+
+void write_frame(const hdf5::Output& output, const Id& data_set, hsize_t row, Shape shape,
+                 const PackedFrame& frame) {
+  output.grow(data_set, stack_extent(row + 1, shape));
+  auto chunk = frame.chunks.begin();
+  for (int y = 0; y < shape.height; y += frame.storage.chunk_rows) {
+    for (int x = 0; x < shape.width; x += frame.storage.chunk_columns)
+      output.write_chunk(data_set, stack_extent(row, {x, y}), *chunk++);
+  }
+}
+
+Extent Frames::extent(hsize_t rows) const { return stack_extent(rows, shape_); }
+
+void Frames::add(const FrameRecord& record, PixelType type,
+                 const std::optional<PackedFrame>& packed) {
   if (record.error.empty()) {
     if (!std::exchange(has_frames_, true))
-      std::tie(shape_, type_) = std::pair(record.header.detector->shape, record.pixel_type);
-    if (record.header.detector->shape != shape_ || record.pixel_type != type_) {
+      std::tie(shape_, type_) = std::pair(record.header.detector->shape, type);
+    if (record.header.detector->shape != shape_ || type != type_) {
       fail(
           "{}: a .cxi file holds frames of one size and pixel type, and those of {} differ from "
           "the first",
           output_.path().string(), record.name.file);
     }
-    if (const std::optional<Hdf5Place>& place = record.header.place) {
+    if (packed) {
+      copy(*packed);
+    } else if (const std::optional<Hdf5Place>& place = record.header.place) {
       has_links_out_ = true;
       link(*place);
-    } else {
-      copy(packed);
     }
   }
   ++rows_;
 }
 
 void Frames::link(const Hdf5Place& place) {
-  if (!levels_.front().empty() && !place.index.empty()) {
+  if (!levels_.front().empty() && place.index.size() > (place.planes > 1 ? 1U : 0U)) {
     Link& last = levels_.front().back();
     std::vector<std::uint64_t> first = place.index;
     first.front() -= last.count;
@@ -111,7 +114,7 @@ void Frames::link(const Hdf5Place& place) {
 
 void Frames::add_link(const Link& link, std::size_t level) {  // NOLINT(misc-no-recursion)
   if (level == levels_.size()) levels_.emplace_back();
-  if (has_links_out_ && levels_[level].size() >= most_links) {
+  if ((has_links_out_ || copies_.size() > 1) && levels_[level].size() >= most_links) {
     const std::vector<Link> full = std::exchange(levels_[level], {});
     const hsize_t first_row = full.front().row;
     const hsize_t rows = full.back().row + full.back().count - first_row;
@@ -126,23 +129,20 @@ void Frames::add_link(const Link& link, std::size_t level) {  // NOLINT(misc-no-
   levels_[level].push_back(link);
 }
 
-void Frames::copy(std::span<const std::byte> packed) {
-  if (!copies_) {
-    const Id creation = creation_list(extent(1));
-    check(H5Pset_shuffle(creation));
-    check(H5Pset_deflate(creation, fastest));
-    copies_ = output_.add_data_set(copies_path, type(), extent(0), creation);
+void Frames::copy(const PackedFrame& packed) {
+  auto& [path, data_set] = copies_[packed.storage];
+  if (!data_set) {
+    path = copies_.size() == 1 ? copies_path : fmt::format("{}_{}", copies_path, copies_.size());
+    data_set = add_stack(output_, path, shape_, type_, packed.storage);
   }
-  output_.grow(copies_, extent(rows_ + 1));
-  output_.write_chunk(copies_, {rows_, 0, 0}, packed);
-  link({.file = this_file, .data_set = copies_path, .index = {rows_}});
+  write_frame(output_, data_set, rows_, shape_, packed);
+  link({.file = this_file, .data_set = path, .index = {rows_}});
 }
 
 bool Frames::close() {
   if (!has_frames_) return false;
-  if (copies_) output_.grow(copies_, extent(rows_));
-  copies_ = {};
-  if (!has_links_out_) {
+  for (const auto& [storage, own] : copies_) output_.grow(own.second, extent(rows_));
+  if (std::exchange(copies_, {}).size() == 1 && !has_links_out_) {
     output_.rename(copies_path, frames_path);
     return true;
   }
@@ -155,13 +155,14 @@ bool Frames::close() {
 
 void Frames::add_virtual(const std::string& path, std::span<const Link> links, hsize_t first_row,
                          hsize_t rows) const {
-  const Id creation = creation_list({});
+  const Id creation = frames_creation_list({}, type_);
   for (const auto& [first, row, count] : links) {
     Extent start(first.index.begin(), first.index.end());
     Extent size(start.size(), 1);
     if (!size.empty()) size.front() = count;
+    if (first.planes > 1) size.back() = first.planes;
     start.insert(start.end(), {0, 0});
-    size.insert(size.end(), {extent(0)[1], extent(0)[2]});
+    size.insert(size.end(), {extent(0)[1] / first.planes, extent(0)[2]});
     Extent end = start;
     std::ranges::transform(start, size, end.begin(), std::plus());
     const std::string file =
@@ -171,7 +172,7 @@ void Frames::add_virtual(const std::string& path, std::span<const Link> links, h
                          space_with(end, start, size)),
           "link the frames");
   }
-  std::ignore = output_.add_data_set(path, type(), extent(rows), creation);
+  std::ignore = output_.add_data_set(path, hdf5_type(type_), extent(rows), creation);
 }
 
 }  // namespace braggart::cxi

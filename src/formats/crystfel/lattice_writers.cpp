@@ -49,7 +49,7 @@ class Solutions final : public Sink {
     fmt::format_to(line, "{} //{}", cxi_, row_);
     for (const int axis : {0, 1, 2}) {
       const auto [x, y, z] =
-          cxi::in_crystfel(angstrom_per_nm * column(lattice.symmetric_a_matrix, axis));
+          in_crystfel(angstrom_per_nm * column(lattice.symmetric_a_matrix, axis));
       fmt::format_to(line, " {:.7f} {:.7f} {:.7f}", x, y, z);
     }
     std::string& code = codes_[lattice.space_group];

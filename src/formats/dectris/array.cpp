@@ -55,10 +55,8 @@ EncodedFrame Array::read(double counts_per_photon, FrameBuffer& buffer) const {
     return read_elements(shape, element, counts_per_photon, buffer,
                          [&](std::span<std::byte> target) { unpack(*this, target); });
   }
-  return {.bytes = buffer.take_copy(bytes),
-          .codec = Codec::bitshuffle_lz4,
-          .shape = shape,
-          .type = element.pixel_type()};
+  return frame_of(buffer.take_copy(bytes), Codec::bitshuffle_lz4, shape, element,
+                  counts_per_photon);
 }
 
 std::shared_ptr<const Mask> Array::as_mask() const {

@@ -14,7 +14,18 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Vec3, x, y, z)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, width, height)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rect, x0, y0, x1, y1)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, origin, fast, slow)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Panel, area, placement)
+
+void to_json(nlohmann::json& json, const Panel& panel) {
+  json = {{"area", panel.area}, {"placement", panel.placement}};
+  if (panel.pixel_size) json["pixel_size"] = panel.pixel_size;
+}
+
+void from_json(const nlohmann::json& json, Panel& panel) {
+  json.at("area").get_to(panel.area);
+  json.at("placement").get_to(panel.placement);
+  panel.pixel_size = json.value("pixel_size", std::optional<Vec2>());
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Geometry, wavelength, distance, beam, pixel_size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sensor, kind, thickness, attenuation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrustedRange, low, high)
@@ -39,6 +50,7 @@ void check_numbers(const Detector& detector) {
   check_range("the sensor's thickness", detector.sensor.thickness, 0, 1e6);
   check_range("the sensor's attenuation", detector.sensor.attenuation, 0, 1e12);
   for (const Panel& panel : detector.panels) {
+    if (panel.pixel_size) validate(Settings{.geometry = {.pixel_size = panel.pixel_size}});
     if (!panel.placement) continue;
     const auto& [origin, fast, slow] = *panel.placement;
     check_range("a panel's distance", std::sqrt(dot(origin, origin)), 0, 1e12);
@@ -52,14 +64,20 @@ void check_numbers(const Detector& detector) {
 nlohmann::json detector_to_json(const Detector& detector) {
   // This stops compiling when Detector gains a member, which the list above may then need. The
   // name, the gaps and the mask go in the stream's own fields, and the sign is settled by then.
+  // Those after the sign say how frames are read, and indexing needs only the camera length.
   [[maybe_unused]] const auto& [name, shape, panels, gaps, mask, range, first_marker, low_marker,
                                 pedestal, gain, sensor, geometry, polarization, fault,
-                                needs_calibration, sign] = detector;
-  return detector;
+                                needs_calibration, sign, flagged, is_raw, is_from_geom,
+                                camera_length, changes_by_event] = detector;
+  nlohmann::json json = detector;
+  if (camera_length) json["camera_length"] = camera_length;
+  return json;
 }
 
 Detector detector_from_json(const nlohmann::json& json) try {
   auto detector = json.get<Detector>();
+  detector.camera_length = json.value("camera_length", std::optional<double>());
+  detector.is_from_geom = detector.camera_length.has_value();
   validate(detector);
   check_numbers(detector);
   return detector;

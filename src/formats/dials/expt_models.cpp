@@ -115,10 +115,10 @@ json detector_model(const Detector& detector, const json& original) {
     for (std::size_t i = 0; i < count; ++i) model["panels"].push_back(made_panel(detector, i));
   }
   const std::vector<Placement> parents = frames_of_panels(model);
-  const Vec2 pixel_size = detector.geometry.pixel_size.value_or(Vec2());
   for (std::size_t i = 0; i < count; ++i) {
     json& panel = model["panels"][i];
     place_panel(detector.panels[i].placement.value_or(Placement()), parents[i], panel);
+    const Vec2 pixel_size = pixel_size_of(detector, i);
     panel["pixel_size"] = {pixel_size.x, pixel_size.y};
   }
   return model;

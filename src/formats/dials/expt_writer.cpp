@@ -10,6 +10,7 @@
 #include "formats/dials/expt_list.hpp"
 #include "formats/dials/expt_models.hpp"
 #include "formats/dials/numbering.hpp"
+#include "formats/mrc/reader.hpp"
 #include "formats/writers.hpp"
 #include "io/file_list.hpp"
 #include "io/input_file.hpp"
@@ -78,6 +79,7 @@ class OriginalList {
 
 bool is_in_stack(const FrameRecord& record) {
   constexpr std::array<std::string_view, 5> endings{".h5", ".hdf5", ".nxs", ".nx5", ".cxi"};
+  if (record.header.format == "MRC") return mrc::open(record.name.file, 1)->size() > 1;
   return record.header.place || has_ending(record.name.file, endings);
 }
 
@@ -91,8 +93,9 @@ class IndexedList final : public Sink {
   void on_frame(const FrameRecord& record) override {
     const bool is_rotated = record.error.empty() && record.header.oscillation.width != 0;
     if (!is_rotated && record.lattices.empty()) return;
-    first_frames_.try_emplace(record.sweep,
-                              FirstFrame{.name = record.name, .is_in_stack = is_in_stack(record)});
+    if (!first_frames_.contains(record.sweep))
+      first_frames_.emplace(record.sweep,
+                            FirstFrame{.name = record.name, .is_in_stack = is_in_stack(record)});
     if (record.name.is_streamed)
       warn_(fmt::format("a stream's frames are in no file, so DIALS cannot integrate {}",
                         file_.path().string()));

@@ -33,7 +33,7 @@ Vec3 variance_of(const Spot& spot, const SpotFigures& figures) {
                 .z = static_cast<double>(place.z - spot.begin.z) + 0.5};
   };
   const auto value_of = [&](std::int64_t counts) {
-    return static_cast<float>(figures.in_photons(static_cast<double>(counts)));
+    return static_cast<float>(figures.in_photons(spot, static_cast<double>(counts)));
   };
   float values = 0;
   float squares = 0;
@@ -80,7 +80,7 @@ void add_shoebox(const Spot& spot, const Box& box, const SpotFigures& figures,
   for (const auto& [place, counts] : spot.strong_pixels) {
     const std::size_t index = ((place.z - spot.begin.z) * height + place.y - spot.begin.y) * width +
                               place.x - spot.begin.x;
-    const auto value = static_cast<float>(figures.in_photons(static_cast<double>(counts)));
+    const auto value = static_cast<float>(figures.in_photons(spot, static_cast<double>(counts)));
     std::memcpy(&column[start + index * sizeof(float)], &value, sizeof(value));
     std::memcpy(&column[start + array_bytes + index * sizeof(float)], &valid_foreground,
                 sizeof(valid_foreground));
@@ -110,9 +110,9 @@ class FindingRows {
         strong_flag | (spot.saturated ? overloaded_flag : 0) | (is_indexed ? indexed_flag : 0));
     add(id, experiment);
     add(intensity, figures_.intensity(spot));
-    add(intensity_variance, spot.stored
-                                ? spot.stored->intensity_variance
-                                : std::abs(figures_.in_photons(static_cast<double>(spot.sum))));
+    add(intensity_variance,
+        spot.stored ? spot.stored->intensity_variance
+                    : std::abs(figures_.in_photons(spot, static_cast<double>(spot.sum))));
     add(n_signal, static_cast<std::int32_t>(spot.pixels));
     add(panel, static_cast<std::uint64_t>(spot.panel));
     if (shoeboxes_ && (!spot.stored || !spot.stored->shoebox.empty())) {
@@ -145,10 +145,7 @@ class FindingRows {
 class IndexingRows {
  public:
   IndexingRows(const SpotList& list, int image_set)
-      : lattices_(list.lattices),
-        diffraction_(list),
-        pixel_size_(list.detector->geometry.pixel_size.value_or(Vec2())),
-        image_set_(image_set) {}
+      : lattices_(list.lattices), diffraction_(list), image_set_(image_set) {}
 
   /// Empty unless the spot fits the model that is written. A lattice point in the blind region
   /// of a sweep does not, and the integrators of stills take every spot at its word.
@@ -173,7 +170,8 @@ class IndexingRows {
     const bool is_still = diffraction_.is_still();
     const SpotIndex index = predicted ? spot.index : SpotIndex();
     const Vec3 outward = cross(diffraction_.s0(), diffraction_.goniometer().axis);
-    const Vec3 step{pixel_size_.x, pixel_size_.y, radians(diffraction_.oscillation().width)};
+    const Vec2 pixel = diffraction_.panel(spot.panel).pixel_size();
+    const Vec3 step{pixel.x, pixel.y, radians(diffraction_.oscillation().width)};
     add(delta_psi, is_still && predicted ? predicted->angle : 0.0);
     add(entering, !is_still && dot(ray, outward) < 0);
     add(image_set, image_set_);
@@ -195,7 +193,6 @@ class IndexingRows {
 
   const std::vector<Lattice>& lattices_;
   crystal::Diffraction diffraction_;
-  Vec2 pixel_size_;
   std::int32_t image_set_;
 };
 

@@ -14,6 +14,7 @@ namespace braggart::hdf5 {
 struct Filter {
   H5Z_filter_t number = H5Z_FILTER_NONE;
   std::vector<unsigned> values;
+  auto operator<=>(const Filter&) const = default;
 
   [[nodiscard]] std::string name() const;
   [[nodiscard]] bool is_bitshuffle_lz4() const;

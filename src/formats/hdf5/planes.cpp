@@ -93,6 +93,12 @@ void Planes::clear(std::span<std::byte> elements) const {
     std::memcpy(&elements[done], elements.data(), std::min(done, elements.size() - done));
 }
 
+bool Planes::has_plain_chunks() const {
+  unsigned options = 0;
+  check(H5Pget_chunk_opts(data_.creation_list(), &options));
+  return options == 0 && element_.is_native() && H5Tequal(memory_type_, data_.type()) > 0;
+}
+
 void Planes::demand_written(const Index& index) const {
   const Extent& chunk = data_.chunk();
   if (chunk.empty()) {
@@ -157,14 +163,12 @@ void Planes::copy(const Index& index, std::span<std::byte> elements) const {
              memory_type_, elements);
 }
 
-std::optional<EncodedFrame> Planes::read_packed(const Index& index, FrameBuffer& buffer) const {
+std::optional<EncodedFrame> Planes::read_packed(const Index& index, double counts_per_photon,
+                                                FrameBuffer& buffer) const {
   if (!is_for_engines_) return std::nullopt;
   const std::optional<DataSet::StoredChunk> chunk = data_.read_chunk(with(index, 0, 0), buffer);
   if (!chunk || chunk->filters.empty()) return std::nullopt;
-  return EncodedFrame{.bytes = chunk->bytes,
-                      .codec = Codec::bitshuffle_lz4,
-                      .shape = shape_,
-                      .type = element_.pixel_type()};
+  return frame_of(chunk->bytes, Codec::bitshuffle_lz4, shape_, element_, counts_per_photon);
 }
 
 }  // namespace braggart::hdf5

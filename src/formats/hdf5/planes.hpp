@@ -21,6 +21,7 @@ class Planes {
   [[nodiscard]] const std::string& own_file() const { return own_file_; }
 
   [[nodiscard]] const Node& node() const { return data_.node(); }
+  [[nodiscard]] const DataSet& data_set() const { return data_; }
   [[nodiscard]] Shape shape() const { return shape_; }
   [[nodiscard]] std::size_t plane_bytes() const { return shape_.pixels() * element_.size; }
   [[nodiscard]] std::string codec_name() const;
@@ -40,6 +41,9 @@ class Planes {
 
   // The rest is for a data set that is not virtual.
 
+  /// Whether every chunk is a filtered array of just these elements, and can go into another file.
+  [[nodiscard]] bool has_plain_chunks() const;
+
   /// Throws if a part of the plane has no room in the file.
   void demand_written(const Index& index) const;
 
@@ -50,7 +54,8 @@ class Planes {
   void copy(const Index& index, std::span<std::byte> elements) const;
 
   /// The plane as it is stored, if an engine can decode that.
-  std::optional<EncodedFrame> read_packed(const Index& index, FrameBuffer& buffer) const;
+  std::optional<EncodedFrame> read_packed(const Index& index, double counts_per_photon,
+                                          FrameBuffer& buffer) const;
 
  private:
   [[nodiscard]] bool gets_room_when_written() const;

@@ -50,6 +50,11 @@ void scatter(std::span<const std::byte> bytes, std::span<const Run> runs, std::s
   }
 }
 
+void add_hole(std::span<const Run> runs, const Error& error, Holes& holes) {
+  holes.runs.insert(holes.runs.end(), runs.begin(), runs.end());
+  holes.cause = error.what();
+}
+
 /// The plane of a piece's source that has that many of the selected planes before it.
 Plane plane_in(std::shared_ptr<const Planes> source, const Piece& piece, hsize_t ordinal) {
   std::optional<Index> index = piece.in_source->index_of(ordinal, source->extent());
@@ -111,26 +116,36 @@ std::optional<Plane> Reader::find(const Location& location, const Index& index) 
 }
 
 /// A piece has several parts where its source holds fewer pixels in each plane than it takes.
-std::vector<Reader::Part> Reader::parts_of(const Plane& plane, int depth) const {
+void Reader::add_parts(const Plane& plane, const Piece& piece, std::vector<Part>& parts) const {
+  const std::shared_ptr<const Planes> source = source_of(piece, *plane.planes);
+  const std::vector<Run> to = piece.in_virtual->runs(plane.planes->shape());
+  const std::vector<Run> from =
+      in_file(source->location().file, [&] { return piece.in_source->runs(source->shape()); });
+  const std::size_t wanted = pixels_in(to);
+  const std::size_t held = pixels_in(from);
+  if (held == 0) fail("the virtual data set has an empty mapping");
+  for (std::size_t done = 0, count = 0; done < wanted; done += count) {
+    const hsize_t pixel = piece.ordinal * wanted + done;
+    count = std::min<std::size_t>(wanted - done, held - pixel % held);
+    parts.push_back({.source = plane_in(source, piece, pixel / held),
+                     .from = some_of(from, pixel % held, count),
+                     .to = some_of(to, done, count)});
+  }
+}
+
+std::vector<Reader::Part> Reader::parts_of(const Plane& plane, int depth, Holes* holes) const {
   if (depth == most_steps) fail("the virtual data set leads in a circle");
   std::vector<Part> parts;
   const std::optional<VirtualMap>& map = plane.planes->map();
   for (const Piece& piece : map ? map->pieces_of(plane.index) : std::vector<Piece>()) {
-    const std::shared_ptr<const Planes> source = source_of(piece, *plane.planes);
-    const std::vector<Run> to = piece.in_virtual->runs(plane.planes->shape());
-    const std::vector<Run> from =
-        in_file(source->location().file, [&] { return piece.in_source->runs(source->shape()); });
-    const std::size_t wanted = pixels_in(to);
-    const std::size_t held = pixels_in(from);
-    if (held == 0) fail("the virtual data set has an empty mapping");
-    for (std::size_t done = 0, count = 0; done < wanted; done += count) {
-      const hsize_t pixel = piece.ordinal * wanted + done;
-      count = std::min<std::size_t>(wanted - done, held - pixel % held);
-      parts.push_back({.source = plane_in(source, piece, pixel / held),
-                       .from = some_of(from, pixel % held, count),
-                       .to = some_of(to, done, count)});
+    try {
+      add_parts(plane, piece, parts);
+    } catch (const Error& error) {
+      if (holes == nullptr) throw;
+      add_hole(piece.in_virtual->runs(plane.planes->shape()), error, *holes);
     }
   }
+  if (parts.empty() && holes != nullptr && !holes->runs.empty()) fail("{}", holes->cause);
   if (parts.empty())
     fail("the frame was never written: {} maps no data file to it", plane.planes->location().path);
   // A plane that is cut into many parts, such as a module into its chips, is then read once.
@@ -141,8 +156,8 @@ std::vector<Reader::Part> Reader::parts_of(const Plane& plane, int depth) const 
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): `most_steps` deep
-void Reader::copy(const Plane& plane, std::span<std::byte> elements, Unwritten unwritten,
-                  int depth) const {
+void Reader::copy(const Plane& plane, std::span<std::byte> elements, Unwritten unwritten, int depth,
+                  Holes* holes) const {
   const Planes& planes = *plane.planes;
   if (!planes.map()) {
     in_file(planes.location().file, [&] {
@@ -155,11 +170,18 @@ void Reader::copy(const Plane& plane, std::span<std::byte> elements, Unwritten u
   FrameBuffer room;
   std::span<std::byte> source_elements;
   Plane last;
-  for (const auto& [source, from, to] : parts_of(plane, depth)) {
-    if (source.planes != last.planes || source.index != last.index) {
-      source_elements = room.take(source.planes->plane_bytes());
-      copy(source, source_elements, unwritten, depth + 1);
-      last = source;
+  for (const auto& [source, from, to] : parts_of(plane, depth, holes)) {
+    try {
+      if (source.planes != last.planes || source.index != last.index) {
+        last = {};
+        source_elements = room.take(source.planes->plane_bytes());
+        copy(source, source_elements, unwritten, depth + 1);
+        last = source;
+      }
+    } catch (const Error& error) {
+      if (holes == nullptr) throw;
+      add_hole(to, error, *holes);
+      continue;
     }
     std::vector<std::byte> bytes = gather(source_elements, from, source.planes->element().size);
     convert(bytes, source.planes->memory_type(), planes.memory_type());
@@ -171,10 +193,15 @@ void Reader::copy(const Plane& plane, std::span<std::byte> elements, Unwritten u
   copy(plane, elements, unwritten, 0);
 }
 
+void Reader::copy(const Plane& plane, std::span<std::byte> elements, Holes& holes) const {
+  copy(plane, elements, Unwritten::refuse, 0, &holes);
+}
+
 EncodedFrame Reader::read(const Plane& plane, double counts_per_photon, FrameBuffer& buffer) const {
   const Planes& planes = *plane.planes;
-  const std::optional<EncodedFrame> packed =
-      in_file(planes.location().file, [&] { return planes.read_packed(plane.index, buffer); });
+  const std::optional<EncodedFrame> packed = in_file(planes.location().file, [&] {
+    return planes.read_packed(plane.index, counts_per_photon, buffer);
+  });
   if (packed) return *packed;
   return read_elements(planes.shape(), planes.element(), counts_per_photon, buffer,
                        [&](std::span<std::byte> elements) { copy(plane, elements); });

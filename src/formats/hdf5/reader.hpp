@@ -17,6 +17,12 @@ struct Plane {
 /// What becomes of a stored plane, or a part of one, that was never written.
 enum class Unwritten : std::uint8_t { refuse, fill };
 
+/// The pixels of a virtual plane whose sources cannot be read.
+struct Holes {
+  std::vector<Run> runs;
+  std::string cause;  ///< Of the last.
+};
+
 /// Several threads may use one. Messages name any file but `home`.
 class Reader {
  public:
@@ -31,6 +37,9 @@ class Reader {
   /// The elements of a plane that find() gave.
   void copy(const Plane& plane, std::span<std::byte> elements,
             Unwritten unwritten = Unwritten::refuse) const;
+
+  /// Likewise, but a part of a virtual plane that cannot be read costs only itself.
+  void copy(const Plane& plane, std::span<std::byte> elements, Holes& holes) const;
 
   /// Hands bitshuffle-LZ4 on as it is, and unpacks anything else.
   EncodedFrame read(const Plane& plane, double counts_per_photon, FrameBuffer& buffer) const;
@@ -47,9 +56,11 @@ class Reader {
   };
 
   [[nodiscard]] std::shared_ptr<const Planes> source_of(const Piece& piece, const Planes& in) const;
-  [[nodiscard]] std::vector<Part> parts_of(const Plane& plane, int depth) const;
-  void copy(const Plane& plane, std::span<std::byte> elements, Unwritten unwritten,
-            int depth) const;
+  [[nodiscard]] std::vector<Part> parts_of(const Plane& plane, int depth,
+                                           Holes* holes = nullptr) const;
+  void add_parts(const Plane& plane, const Piece& piece, std::vector<Part>& parts) const;
+  void copy(const Plane& plane, std::span<std::byte> elements, Unwritten unwritten, int depth,
+            Holes* holes = nullptr) const;
   [[nodiscard]] bool has_arrived(const Plane& plane, int depth) const;
 
   template <class Function>

@@ -10,7 +10,7 @@
 #include "base/fail.hpp"
 #include "frame/image.hpp"
 #include "geometry/detector.hpp"
-#include "spots/plan.hpp"
+#include "spots/units.hpp"
 
 namespace braggart::nexus {
 namespace {
@@ -97,14 +97,14 @@ EncodedFrame Scaling::apply(std::size_t frame, std::span<const std::byte> elemen
     return factor > 0 ? (stored + for_pixel(*offsets, pixel)) * factor : NAN;
   };
   if (detector.sign_is_unstated) trust_negative_pixels(detector, element.pixel_type());
-  const PixelRange range = pixel_range(detector);
+  const PixelRange range = stored_range(detector);
   // The counts have one range, which must hold the largest valid value of every pixel.
   double top = -HUGE_VAL;
   for (std::size_t pixel = 0; pixel < std::max(offsets->size(), factors->size()); ++pixel)
     top = std::fmax(top, corrected(static_cast<double>(range.high), pixel));
   if (!std::isfinite(top)) fail("the frame's scaling factor and offset leave it no valid pixel");
   constexpr double most = std::numeric_limits<std::int32_t>::max() - 1;
-  const double high = std::clamp(std::nearbyint(top / counts_per_photon), -most, most);
+  const double high = std::clamp(std::ceil(top / counts_per_photon), -most, most);
 
   constexpr ElementType counts{.kind = ElementType::Kind::floating, .size = sizeof(double)};
   const EncodedFrame result =

@@ -22,7 +22,7 @@ class Scaling {
   /// dxtbx takes a lone `data_scale_factor` as the inverse of a gain, and leaves the pixels alone.
   [[nodiscard]] std::optional<double> gain() const { return gain_; }
 
-  /// The frame's counts, rounded as floats are. `detector` judges the stored values, and is changed
+  /// The frame's counts, as floats. `detector` judges the stored values, and is changed
   /// so that it judges the counts alike.
   EncodedFrame apply(std::size_t frame, std::span<const std::byte> elements,
                      const ElementType& element, double counts_per_photon, Detector& detector,

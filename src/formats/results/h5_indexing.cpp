@@ -2,6 +2,7 @@
 
 #include "base/json.hpp"
 #include "formats/dectris/detector_json.hpp"
+#include "geometry/detector.hpp"
 
 namespace braggart::hdf5 {
 namespace {
@@ -55,16 +56,23 @@ void GeometryTables::add(const FrameRecord& record) {
   sweep_.add(is_sound ? static_cast<std::int64_t>(record.sweep) : -1);
   wavelength_.add(is_sound ? header.detector->geometry.wavelength.value_or(-1) : -1);
   oscillation_.add(std::array{header.oscillation.start, header.oscillation.width});
-  model_.add(is_sound ? place_of_model(header) : -1);
+  Vec3 shift;
+  model_.add(is_sound ? place_of_model(header, shift) : -1);
+  shift_.add(std::array{shift.x, shift.y, shift.z});
 }
 
-/// At a free-electron laser each frame has its own wavelength, but the panels stay where they are.
-std::int64_t GeometryTables::place_of_model(const FrameHeader& header) {
+/// At a free-electron laser each frame has its own wavelength and distance, but the panels stay as
+/// they are to one another.
+std::int64_t GeometryTables::place_of_model(const FrameHeader& header, Vec3& shift) {
   const Detector& detector = *header.detector;
   if (last_detector_ && header.goniometer == last_goniometer_ &&
-      detector.panels == last_detector_->panels && detector.sensor == last_detector_->sensor &&
-      detector.geometry.pixel_size == last_detector_->geometry.pixel_size)
-    return last_model_;
+      detector.sensor == last_detector_->sensor) {
+    const std::optional<Vec3> move = shift_between(*last_detector_, detector);
+    if (move && (*move == Vec3() || detector.changes_by_event)) {
+      shift = *move;
+      return last_model_;
+    }
+  }
   last_detector_ = header.detector;
   last_goniometer_ = header.goniometer;
   models_.add(json_text(nlohmann::json{{"detector", detector_to_json(detector)},
@@ -72,6 +80,8 @@ std::int64_t GeometryTables::place_of_model(const FrameHeader& header) {
   return ++last_model_;
 }
 
-void GeometryTables::close() { close_all(sweep_, wavelength_, oscillation_, model_, models_); }
+void GeometryTables::close() {
+  close_all(sweep_, wavelength_, oscillation_, shift_, model_, models_);
+}
 
 }  // namespace braggart::hdf5

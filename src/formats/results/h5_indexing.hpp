@@ -60,12 +60,13 @@ class GeometryTables {
   void close();
 
  private:
-  std::int64_t place_of_model(const FrameHeader& header);
+  std::int64_t place_of_model(const FrameHeader& header, Vec3& shift);
 
   const Output& output_;
   Column<std::int64_t> sweep_{output_, "/geometry/sweep"};
   Column<double> wavelength_{output_, "/geometry/wavelength"};
   Rectangle oscillation_{output_, "/geometry/oscillation", 2};
+  Rectangle shift_{output_, "/geometry/shift", 3};
   Column<std::int64_t> model_{output_, "/geometry/model"};
   Column<std::string> models_{output_, "/geometry/models"};
   std::int64_t last_model_ = -1;

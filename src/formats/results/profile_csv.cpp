@@ -24,8 +24,10 @@ class ProfileCsv final : public Sink {
   void finish() override {
     std::string text = "q,mean,spread,n_pixels,sum_signal,sum_normalization\n";
     for (std::size_t index = 0; const ProfileRing& ring : total_.rings) {
+      const std::string signal =
+          ring.step == 1 ? fmt::to_string(ring.sum) : fmt::to_string(ring.signal());
       text += fmt::format("{:.9g},{:.9g},{:.9g},{},{},{:.10g}\n", position_of_ring(total_, index++),
-                          ring.mean(), ring.spread(), ring.pixels, ring.sum, ring.weight);
+                          ring.mean(), ring.spread(), ring.pixels, signal, ring.weight);
     }
     file_.write(text);
     file_.commit();

@@ -32,6 +32,13 @@ class Row {
     *point = '.';
   }
 
+  /// A sum of floats is written as an integer if it is one, and with more decimals in small units.
+  void add_in_steps(double value, double step, int decimals) {
+    const int more = std::clamp(static_cast<int>(std::ceil(-std::log10(256 * step))), 0, 18);
+    const int digits = value == std::floor(value) ? 0 : decimals + more;
+    end_field(std::to_chars(next_, text_.end(), value, std::chars_format::fixed, digits).ptr);
+  }
+
   void add_blank() { end_field(next_); }
 
   std::string_view finish() {
@@ -56,6 +63,7 @@ void add_lines(const SpotList& list, bool is_indexed, std::string& text) {
   for (std::size_t i = 0; const SpotRow& spot : spots) {
     Row row;
     const Spot& sums = list.spots[i++];
+    const double step = list.detector->panels[sums.panel].step;
     const bool is_in_counts =
         !list.detector->gain && sums.background == 0 &&
         (!sums.stored || sums.stored->intensity == static_cast<double>(sums.sum));
@@ -63,8 +71,10 @@ void add_lines(const SpotList& list, bool is_indexed, std::string& text) {
         [&]<class Value>(const SpotColumn& column, Value SpotRow::* member, auto) {
           if constexpr (std::is_integral_v<Value>) {
             row.add(spot.*member);
-          } else if (member == &SpotRow::intensity && is_in_counts) {
+          } else if (member == &SpotRow::intensity && is_in_counts && step == 1) {
             row.add(sums.sum);
+          } else if (member == &SpotRow::intensity && step != 1) {
+            row.add_in_steps(spot.intensity, step, column.decimals);
           } else if (column.may_be_absent && std::isnan(spot.*member)) {
             row.add_blank();
           } else {

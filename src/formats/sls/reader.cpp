@@ -57,6 +57,7 @@ std::optional<std::vector<std::size_t>> stated_layout(std::span<const Port> port
 std::shared_ptr<const Detector> jungfrau(Shape shape) {
   Detector detector = plain_detector(shape, PixelType::uint16);
   detector.geometry.pixel_size = Vec2{.x = 0.075, .y = 0.075};
+  detector.is_raw = true;
   return std::make_shared<Detector>(std::move(detector));
 }
 

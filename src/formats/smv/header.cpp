@@ -176,12 +176,14 @@ void split_into_chips(Detector& detector) {
     withhold_geometry(detector, "the header does not place the four chips of the Timepix");
     return;
   }
-  for (auto& [area, placement] : detector.panels) {
+  for (Panel& panel : detector.panels) {
+    const Rect& area = panel.area;
     const double x = in_narrow_pixels(area.x0) - in_narrow_pixels(stated.beam->x);
     const double y = in_narrow_pixels(area.y0) - in_narrow_pixels(stated.beam->y);
-    placement = {.origin = {x * stated.pixel_size->x, -y * stated.pixel_size->y, -*stated.distance},
-                 .fast = {1, 0, 0},
-                 .slow = {0, -1, 0}};
+    panel.placement = {
+        .origin = {x * stated.pixel_size->x, -y * stated.pixel_size->y, -*stated.distance},
+        .fast = {1, 0, 0},
+        .slow = {0, -1, 0}};
   }
   derive_distance_and_beam(detector);
 }

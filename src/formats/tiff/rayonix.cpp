@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "cpu/decode/decode.hpp"
+#include "cpu/decode/convert.hpp"
 #include "geometry/detector.hpp"
 
 namespace braggart::rayonix {

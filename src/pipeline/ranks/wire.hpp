@@ -18,28 +18,28 @@ inline auto members(Mask& value) {
   return std::tie(a, b, c, d);
 }
 inline auto members(Detector& value) {
-  auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = value;
-  return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p);
+  auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u] = value;
+  return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u);
 }
 inline auto members(Experiment& value) {
   auto& [a, b, c, d] = value;
   return std::tie(a, b, c, d);
 }
 inline auto members(Hdf5Place& value) {
-  auto& [a, b, c] = value;
-  return std::tie(a, b, c);
+  auto& [a, b, c, d] = value;
+  return std::tie(a, b, c, d);
 }
 inline auto members(FrameHeader& value) {
-  auto& [a, b, c, d, e, f, g, h, i, j] = value;
-  return std::tie(a, b, c, d, e, f, g, h, i, j);
+  auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n] = value;
+  return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n);
 }
 inline auto members(Lattice& value) {
   auto& [a, b, c, d, e, f, g, h, i] = value;
   return std::tie(a, b, c, d, e, f, g, h, i);
 }
 inline auto members(FrameName& value) {
-  auto& [a, b, c, d] = value;
-  return std::tie(a, b, c, d);
+  auto& [a, b, c, d, e] = value;
+  return std::tie(a, b, c, d, e);
 }
 inline auto members(Profile& value) {
   auto& [a, b] = value;

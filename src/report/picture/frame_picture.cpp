@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "cpu/decode/decode.hpp"
+#include "cpu/decode/convert.hpp"
+#include "report/picture/assembly.hpp"
 #include "spots/plan.hpp"
 #include "spots/static_mask.hpp"
 
@@ -37,7 +38,8 @@ void choose_greys(ImageView<const Pixel> image, const StaticMask& mask, PixelRan
     std::ranges::nth_element(sample, place);
     return *place;
   };
-  constexpr std::int64_t least_span = 6;
+  const auto least_span =
+      static_cast<std::int64_t>(std::ceil(6 * std::min(1 / drawing.step, 256.0)));
   // Under a pedestal, gaps and shadows are far below zero.
   drawing.white = std::max(per_mille(10), std::min<std::int64_t>(per_mille(900), 0));
   drawing.black = drawing.white + std::max(2 * (per_mille(990) - drawing.white), least_span);
@@ -72,13 +74,16 @@ void paint(ImageView<const Pixel> image, const StaticMask& mask, PixelRange rang
 FramePicture draw_frame(const FrameRecord& record, const Settings& settings) {
   const Detector& detector = *record.header.detector;
   const StaticMask mask = build_static_mask(detector, settings);
-  Image image;
-  cpu::decode(record.data->view(), image, cpu::available_simd().front());
-  FramePicture drawing{.picture = Picture(detector.shape, 1)};
-  with_pixel_type(image.view().type, [&]<class Pixel>(Pixel) {
-    choose_greys(image.view().as<Pixel>(), mask, pixel_range(detector), drawing);
-    paint(image.view().as<Pixel>(), mask, pixel_range(detector), drawing);
+  const EncodedFrame frame = record.data->view();
+  const Units units = units_of(detector, settings, form_of(frame));
+  cpu::SupplyRoom room;
+  const AnyImageView image = cpu::converted(frame, units, room);
+  FramePicture drawing{.picture = Picture(detector.shape, 1), .step = units.step};
+  with_pixel_type(image.type, [&]<class Pixel>(Pixel) {
+    choose_greys(image.as<Pixel>(), mask, units.range, drawing);
+    paint(image.as<Pixel>(), mask, units.range, drawing);
   });
+  drawing.picture = Assembly(detector).assemble(std::move(drawing.picture));
   return drawing;
 }
 

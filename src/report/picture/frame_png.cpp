@@ -2,19 +2,20 @@
 #include "base/text.hpp"
 #include "braggart/writers.hpp"
 #include "io/output_file.hpp"
+#include "report/picture/assembly.hpp"
 #include "report/picture/frame_picture.hpp"
 
 namespace braggart {
 namespace {
 
 /// A box that stands clear of the spot, and still shows when the whole frame is on a screen.
-void mark(const Spot& spot, const Rect& panel, Picture& picture) {
+void mark(const Rect& spot, Picture& picture) {
   const int line = 1 + picture.shape.width / 1400;
   const int margin = 2 + 2 * line;
-  const int x0 = panel.x0 + spot.begin.x - margin;
-  const int y0 = panel.y0 + spot.begin.y - margin;
-  const int x1 = panel.x0 + spot.end.x + margin;
-  const int y1 = panel.y0 + spot.end.y + margin;
+  const int x0 = spot.x0 - margin;
+  const int y0 = spot.y0 - margin;
+  const int x1 = spot.x1 + margin;
+  const int y1 = spot.y1 + margin;
   for (const Rect side : {Rect{x0, y0, x1, y0 + line}, Rect{x0, y1 - line, x1, y1},
                           Rect{x0, y0, x0 + line, y1}, Rect{x1 - line, y0, x1, y1}})
     picture.fill(side, marker_ink);
@@ -33,8 +34,10 @@ class FramePng final : public Sink {
     if (record.frame > 0) return;
     if (!record.data) fail("{}: {}", record.name.file, record.error);
     Picture picture = draw_frame(record, settings_).picture;
+    const Assembly assembly(*record.header.detector);
     for (const Spot& spot : record.kept_spots)
-      mark(spot, record.header.detector->panels[spot.panel].area, picture);
+      mark(assembly.bounds(spot.panel, {spot.begin.x, spot.begin.y, spot.end.x, spot.end.y}),
+           picture);
     file_.write(picture.png());
   }
 

@@ -21,7 +21,7 @@ struct Surface {
 
   Surface(const Detector& detector, std::size_t panel) {
     const Placement placement = detector.panels[panel].placement.value_or(Placement());
-    const Vec2 pixel = detector.geometry.pixel_size.value_or(Vec2());
+    const Vec2 pixel = pixel_size_of(detector, panel);
     origin = placement.origin;
     across = pixel.x * placement.fast;
     down = pixel.y * placement.slow;
@@ -115,16 +115,30 @@ void check_fit(RingMaps::Kind kind, const Detector& detector, const Settings& se
   check_size(settings.rings.corrections, "corrections");
 }
 
+/// Whether both give the same rings. Those of a radius ignore the wavelength and the distance.
+bool have_same_rings(RingMaps::Kind kind, const Detector& a, const Detector& b) {
+  if (kind == RingMaps::Kind::resolution || !a.panels.front().placement)
+    return a.geometry == b.geometry && a.panels == b.panels && a.polarization == b.polarization;
+  const auto seen_along_beam = [](Panel panel) {
+    if (panel.placement) panel.placement->origin.z = 0;
+    return panel;
+  };
+  return a.geometry.pixel_size == b.geometry.pixel_size &&
+         std::ranges::equal(a.panels, b.panels, {}, seen_along_beam, seen_along_beam);
+}
+
 }  // namespace
 
 std::shared_ptr<const RingTable> RingMaps::table(Kind kind, const Detector& detector) {
-  constexpr std::size_t most_kept = 4;
+  constexpr std::size_t pixels_kept = std::size_t{1} << 26;  // a table takes about 10 bytes a pixel
+  const std::size_t most_kept =
+      detector.changes_by_event
+          ? std::clamp<std::size_t>(pixels_kept / detector.shape.pixels(), 4, 64)
+          : 4;
   const std::scoped_lock lock(mutex_);
   const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
-    const Detector& known = entry.detector;
-    return entry.kind == kind && known.geometry == detector.geometry &&
-           known.panels == detector.panels && known.polarization == detector.polarization &&
-           have_same_static_mask(known, detector, settings_);
+    return entry.kind == kind && have_same_rings(kind, entry.detector, detector) &&
+           have_same_static_mask(entry.detector, detector, settings_);
   });
   if (found != entries_.end()) {
     entries_.splice(entries_.begin(), entries_, found);
@@ -141,7 +155,7 @@ std::shared_ptr<const RingTable> RingMaps::table(Kind kind, const Detector& dete
     if (settings_.rings.map || settings_.rings.corrections)
       map_for_caller(detector, settings_.rings, panel, x, y, places);
   };
-  if (entries_.size() == most_kept) entries_.pop_back();
+  while (entries_.size() >= most_kept) entries_.pop_back();
   entries_.push_front({kind, detector,
                        std::make_shared<RingTable>(build_static_mask(detector, settings_), mapper,
                                                    kind == Kind::resolution)});

@@ -112,7 +112,7 @@ struct PeakJudge {
                              ? Spread::of(around)
                              : Spread{.mean = own_ring != nullptr ? own_ring->spread.mean : 0};
     // CrystFEL takes this where there is no background, but loses a peak whose background is even.
-    const double noise = local.sigma > 1e-10 ? local.sigma : 0.01;
+    const double noise = local.sigma > 1e-10 ? local.sigma : 0.01 / rule.step;
     const double background = candidate.pixels * local.mean;
     const double intensity =
         static_cast<double>(static_cast<std::int64_t>(candidate.sum)) - background;

@@ -90,6 +90,7 @@ struct GainPoll {
   ImageView<const Pixel> frame;
   RingView table;
   PixelRange range;
+  double step = 1;  ///< The counts in one unit of a pixel. Votes are in counts.
 
   /// Voters take their places from a sequence that covers the frame evenly. One whose place is
   /// masked moves on, so that a mask or a resolution limit does not thin them out.
@@ -129,7 +130,7 @@ struct GainPoll {
       double previous = 0;
       bool has_previous = false;
       for (int i = 0; i < gain_patch.width; ++i) {
-        const auto value = static_cast<double>(pixels[i]);
+        const double value = pixels[i] * step;
         const bool is_valid =
             rings[i] != no_ring && range.is_valid(pixels[i]) && std::abs(value) < largest;
         if (is_valid) sums.add(value);

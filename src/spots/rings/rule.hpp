@@ -47,7 +47,8 @@ struct FrameOdds {
 
 struct RingRule {
   bool is_adaptive = true;
-  double gain = 1;              ///< The counts that a photon makes.
+  double step = 1;              ///< The counts in one unit of a pixel. The rest is in those units.
+  double gain = 1;              ///< What one photon makes.
   bool estimates_gain = false;  ///< If so, an engine puts each frame's own in its place.
   double false_pixels = 0;
   bool has_floor = false;  ///< This and the rest are peakfinder8's.
@@ -127,9 +128,9 @@ struct RingRule {
     if (gain == 1) return variance > 2 * light ? std::max(photons, 2.0) : photons;
     // The limit lies halfway between two numbers of photons, and is widened by the read noise. A
     // single photon is never strong, as read noise blurs the mean of a very faint ring.
-    const double step = (std::max(photons, 2.0) - 0.5) * gain - light;
+    const double reach = (std::max(photons, 2.0) - 0.5) * gain - light;
     const double read_variance = std::max(variance - gain * light, 0.0);
-    return std::ceil(spread.mean + std::sqrt(step * step + z * z * read_variance));
+    return std::ceil(spread.mean + std::sqrt(reach * reach + z * z * read_variance));
   }
 
   BRAGGART_HOST_DEVICE static std::int64_t whole(double value) {

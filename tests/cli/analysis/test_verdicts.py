@@ -129,9 +129,11 @@ def test_a_setting_that_leaves_few_pixels_is_named_once(braggart, options, cause
     assert braggart("find", name, "--mask-rectangle", 0, 60, 0, 38).stderr == ""
 
 
-@pytest.mark.parametrize("dtype", ["i4", "u4", "f4"])
-def test_a_geom_has_only_limits_that_crystfel_can_hold(braggart, dtype):
+@pytest.mark.parametrize(
+    ("dtype", "flags"), [("i4", []), ("u4", ["flag_morethan = 2147483520"]), ("f4", [])]
+)
+def test_a_geom_has_only_limits_that_crystfel_can_hold(braggart, dtype, flags):
     np.save(braggart.folder / "x.npy", two_spots().astype(dtype))
     braggart("find", "x.npy", *GEOMETRY, "--trusted-range", -1e10, 1e10, "-o", "a.cxi")
     lines = (braggart.folder / "a.geom").read_text().splitlines()
-    assert {"flag_lessthan = -2147483520", "flag_morethan = 2147483520"} <= set(lines)
+    assert [line for line in lines if line.startswith("flag_")] == flags

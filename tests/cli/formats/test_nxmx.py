@@ -152,11 +152,11 @@ def test_signed_data_keeps_its_negative_values(braggart, write):
     assert braggart.records("m.h5")[0]["valid_pixels"] == 2397
 
 
-def test_floats_are_scaled_and_rounded(braggart, write):
+def test_floats_are_divided_by_the_counts_of_a_photon(braggart, write):
     pixels = frames(1, np.float32) * 8 + 3
     pixels[0, 30, 10:14] = [np.nan, np.inf, -np.inf, 50008]
     options = [write(pixels), "--counts-per-photon", 8]
-    assert braggart.intensities(*options) == intensities(0)
+    assert [row["intensity"] for row in braggart.spots(*options)] == ["813.3750", "481.5000"]
     record = braggart.records(*options)[0]
     assert (record["valid_pixels"], record["saturated_pixels"]) == (2396, 1)
     assert braggart.records(*options, "--trusted-range", -1e12, 1e12)[0]["valid_pixels"] == 2397

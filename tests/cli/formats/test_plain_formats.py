@@ -94,7 +94,8 @@ def test_rounding_is_to_even_and_wide_values_saturate(braggart):
     pixels[8, 5:8] = [90.5, 91.5, 89.49]
     pixels[30, 30] = 1e300
     braggart.write("x.npy", npy(pixels))
-    assert braggart.intensities("x.npy")[0] == 810 + 0 + 2 - 1
+    assert braggart.intensities("x.npy", "--float-step", 1)[0] == 810 + 0 + 2 - 1
+    assert braggart.spots("x.npy")[0]["intensity"] == "811.4883"  # 0.49 is 125/256
     assert braggart.records("x.npy")[0]["saturated_pixels"] == 1
 
 

@@ -1,10 +1,42 @@
 """A Jungfrau's raw files from the SLS receiver."""
 
+import json
+import subprocess
+
+import numpy as np
 import pytest
+from conftest import Braggart
 from sls_files import master, record
 
 PORT = 1024 * 256
 MASTER = "x_master_0.json"
+
+
+class WithMaps(Braggart):
+    """Gives `find` maps of the frames' size that leave each value as it is."""
+
+    def __call__(self, *words, **options):
+        if words[0] != "find":
+            return super().__call__(*words, **options)
+        first = next(self.folder.rglob("*_master_*.json"))
+        text = subprocess.run(self.command("info", first, "--json"), capture_output=True).stdout
+        info = json.loads(text or '{"height": 1, "width": 1}')
+        for name, value in [("pedestal", 0), ("gain", 1)]:
+            np.save(self.folder / name, np.full((3, info["height"], info["width"]), value, "u1"))
+        maps = ["--pedestal-map", "pedestal.npy", "--gain-map", "gain.npy", "--gain", 1]
+        return super().__call__(*words, *maps, **options)
+
+
+@pytest.fixture
+def braggart(tmp_path):
+    return WithMaps(tmp_path)
+
+
+def test_raw_frames_need_their_maps(tmp_path):
+    braggart = Braggart(tmp_path)
+    braggart.write(MASTER, master())
+    write_port(braggart, 0, [1])
+    assert "--pedestal-map and --gain-map" in braggart("find", MASTER, status=1).stderr
 
 
 def write_port(braggart, port, numbers, file=0, **header):
