@@ -1,6 +1,5 @@
-pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
 add_executable(braggart_bench frames.cpp hits.cpp index.cpp limits.cpp main.cpp pipeline.cpp
-  stages.cpp stream.cpp ../tests/support/frames.cpp ../tests/support/hits.cpp
+  serial.cpp stages.cpp stream.cpp ../tests/support/frames.cpp ../tests/support/hits.cpp
   ../tests/support/lattices.cpp ../tests/support/spot_lists.cpp)
 target_include_directories(braggart_bench PRIVATE ../tests)
 target_link_libraries(braggart_bench PRIVATE braggart_internals CLI11::CLI11 PkgConfig::LZ4

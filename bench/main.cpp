@@ -11,6 +11,7 @@
 #include "limits.hpp"
 #include "pipeline.hpp"
 #include "pipeline/devices.hpp"
+#include "serial.hpp"
 #include "stages.hpp"
 #include "stream.hpp"
 
@@ -30,6 +31,7 @@ struct Options {
                                       "peakfinder8"};
   bool chunks = false;
   bool pipeline = false;
+  bool serial = false;
   bool hits = false;
   bool index = false;
   std::string finder;
@@ -67,7 +69,7 @@ Machine measure_limits(Engine& engine, bool is_gpu) {
 }
 
 void run(const Options& options) {
-  if (options.pipeline) cli::use_few_gpu_queues();  // as the program does
+  if (options.pipeline || options.serial) cli::use_few_gpu_queues();  // as the program does
 #ifdef BRAGGART_HAS_CUDA
   if (!options.finder.empty()) {
     time_finder(options.finder);
@@ -102,6 +104,11 @@ void run(const Options& options) {
   std::erase_if(algorithms, [&](Algorithm algorithm) {
     return std::ranges::count(options.algorithms, name_of(algorithm)) == 0;
   });
+  if (options.serial) {
+    time_serial(machine, std::filesystem::path(options.data) / "serial/frames", options.execution,
+                algorithms);
+    return;
+  }
   (options.pipeline ? print_pipeline_heading : print_heading)();
   for (const std::string& name : options.frames) {
     const Sample sample = sample_named(name, images);
@@ -135,6 +142,7 @@ int main(int argc, char** argv) try {
   program.add_option("--algorithms", options.algorithms, "Which to time")
       ->check(CLI::IsMember(options.algorithms));
   program.add_flag("--pipeline", options.pipeline, "Time all stages together, on a GPU");
+  program.add_flag("--serial", options.serial, "Time floats and raw Jungfrau frames instead");
   program.add_flag("--hits", options.hits, "Time the clustering of hits instead");
   program.add_flag("--index", options.index, "Time the search for lattices instead");
   program.add_option("--finder", options.finder,

@@ -342,6 +342,7 @@ def main() -> None:
         "gpu-hdf5",
         "gpu-cbf",
         "gpu-report",
+        "gpu-serial",
         "gpu-hits",
         "gpu-index",
         "gpu-cell",
@@ -351,6 +352,7 @@ def main() -> None:
         "cpu-cbf",
         "cpu-rings",
         "cpu-report",
+        "cpu-serial",
         "cpu-hits",
         "cpu-index",
     ]
@@ -378,6 +380,11 @@ def main() -> None:
         if "gpu-pipeline" in chosen:
             options = ["--device", "cuda:0", "--pipeline", "--frames", "E16", "T16", "H16"]
             subprocess.run([*bench.stages, *options], check=True)
+        for part, device, frames in [("gpu-serial", "cuda:0", 30000), ("cpu-serial", "cpu", 1000)]:
+            if part in chosen:
+                subprocess.run([*bench.stages, "--serial", "--device", device], check=True)
+                copies = [ROOT / "bench/hit_copies.py", bench.braggart, device, frames, folder]
+                subprocess.run([sys.executable, *map(str, copies)], check=True)
         if "gpu-hits" in chosen:
             subprocess.run([*bench.stages, "--hits", "--device", "cuda:0"], check=True)
         if "gpu-index" in chosen:

@@ -119,7 +119,7 @@ void time_stages(const Machine& machine, const Sample& sample, PixelType type, C
 
   for (const Algorithm algorithm : algorithms) {
     const Plan plan = Planner(settings_for(algorithm))
-                          .plan(std::make_shared<Detector>(sample.detector),
+                          .plan(std::make_shared<Detector>(sample.detector), {},
                                 algorithm == Algorithm::adaptive ? Need::always : Need::never);
     StageTimes ignored;
     const FrameResult expected =
