@@ -31,14 +31,30 @@ Json describe_system() {
   return json;
 }
 
-/// As the first frame tells it.
+/// A run often starts with a few events that cannot be used.
+commands::Description describe_first_sound(const Source& source, const Settings& settings) {
+  constexpr std::size_t most_tried = 100;
+  std::string fault;
+  for (std::size_t i = 0; i < std::min(source.size(), most_tried); ++i) {
+    try {
+      commands::Description description = commands::describe(source, i, settings);
+      if (i > 0) description.warnings.push_back("the first frame is passed over: " + fault);
+      return description;
+    } catch (const SettingError&) {
+      throw;
+    } catch (const Error& error) {
+      if (i == 0) fault = fmt::format("{}: {}", source.name(0).file, error.what());
+    }
+  }
+  fail("{}", fault);
+}
+
 Json describe_input(InfoOptions& request) {
   commands::read_files(request);
   request.source = commands::source_options_of(request);
   const std::unique_ptr<Source> source = open_source(request.inputs, request.source);
   for (const std::string& warning : source->warnings()) complain("warning: " + warning);
-  const auto [facts, warnings] = naming_file(
-      source->name(0).file, [&] { return commands::describe(*source, 0, request.settings); });
+  const auto [facts, warnings] = describe_first_sound(*source, request.settings);
   for (const std::string& warning : warnings) complain("warning: " + warning);
   return facts;
 }

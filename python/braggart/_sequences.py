@@ -28,7 +28,10 @@ def holds_arrays(inputs: Any) -> TypeGuard[Arrays]:
     is_indexed = hasattr(inputs, "__len__") and hasattr(inputs, "__getitem__")
     if not is_indexed or isinstance(inputs, str | bytes | dict) or len(inputs) == 0:
         return False
-    first = next(iter(inputs))
+    try:
+        first = next(iter(inputs))
+    except Exception:  # Only a reader of frames fails here, and the run will report that frame.
+        return True
     return not isinstance(first, str | bytes | os.PathLike) and np.ndim(first) > 0
 
 

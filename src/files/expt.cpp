@@ -20,7 +20,6 @@ Detector modelled(Detector detector, const Images& images) {
   const Model& model = *images.model;
   calibrate(detector, model.calibration);
   validate(detector);
-  if (!model.geometry_fault.empty()) withhold_geometry(detector, model.geometry_fault);
   if (images.is_shifted) withhold_geometry(detector, std::string(shift_fault));
   // Older lists left out the ends of the range, and -1 marks a gap.
   const bool starts_at_gap = model.trusted_range.low == -1 && detector.trusted_range.low != -1;

@@ -120,6 +120,11 @@ RawMaps read_raw_maps(std::span<const std::string> pedestal_files,
                .gain_files = {gain_files.begin(), gain_files.end()}};
   if (maps.pedestals == maps.gains)
     fail("the pedestal maps and the gain maps hold the same numbers");
+  // The gains of the two later stages are negative, whereas a pedestal is a reading of the ADC.
+  if (std::cmp_greater(std::ranges::count_if(maps.pedestals, [](float one) { return one < 0; }),
+                       maps.shape.pixels()))
+    fail("many pedestals are negative, as only gains are; {} and {} may be swapped",
+         option("pedestal_map"), option("gain_map"));
   for (std::size_t i = 0; i < maps.gains.size(); ++i) {
     const std::size_t pixel = i % maps.shape.pixels();
     if (pedestals.masked[pixel] != 0 || gains.masked[pixel] != 0) maps.gains[i] = 0;

@@ -128,6 +128,9 @@ void amend_geometry(Detector& detector, const Geometry& changes) {
   Geometry& geometry = detector.geometry;
   if (detector.is_from_geom && changes.pixel_size)
     fail("{} cannot change a .geom, whose panels each have their own `res`", option("pixel_size"));
+  if (changes.pixel_size &&
+      std::ranges::any_of(detector.panels, [](const Panel& panel) { return !!panel.pixel_size; }))
+    fail("{} cannot change panels that differ in their pixel size", option("pixel_size"));
   if (changes.wavelength) geometry.wavelength = changes.wavelength;
   if (changes.pixel_size) geometry.pixel_size = changes.pixel_size;
 

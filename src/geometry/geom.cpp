@@ -1,6 +1,7 @@
 #include "geometry/geom.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "frame/image.hpp"
 #include "geometry/detector.hpp"
@@ -123,9 +124,12 @@ Detector Geom::unplaced(std::span<const Shape> shapes) const {
   apply_flags(*this, detector);
   detector.mask = masks_by_shapes.get({shapes.begin(), shapes.end()},
                                       [&] { return fixed_mask(*this, detector); });
-  detector.changes_by_event =
-      std::ranges::any_of(quantities, [](const GeomQuantity& one) { return !one.path.empty(); });
+  detector.changes_by_event = changes_by_event();
   return detector;
+}
+
+bool Geom::changes_by_event() const {
+  return std::ranges::any_of(quantities, [](const GeomQuantity& one) { return !one.path.empty(); });
 }
 
 void Geom::place(Detector& detector, std::span<const double> values) const {
@@ -150,11 +154,31 @@ void Geom::place(Detector& detector, std::span<const double> values) const {
   derive_distance_and_beam(detector);
 }
 
-void Geom::place(Detector& detector) const {
-  const auto shape_of = [](const auto& panel) { return panel.area.shape(); };
-  if (!std::ranges::equal(panels, detector.panels, {}, shape_of, shape_of))
-    fail("the {} panels of {} are not the {} on which the spots were found", panels.size(), file,
-         detector.panels.size());
+void Geom::place_again(Detector& detector, std::span<const double> values) const {
+  std::vector<Panel> stored = detector.panels;
+  const int rows = detector.shape.height / static_cast<int>(planes.size());
+  std::vector<std::size_t> numbers;
+  for (const GeomPanel& panel : panels) {
+    const auto [x0, y0, x1, y1] = panel.area;
+    const int top = rows * static_cast<int>(panel.plane);
+    numbers.push_back(std::ranges::find(stored, Rect{x0, top + y0, x1, top + y1}, &Panel::area) -
+                      stored.begin());
+  }
+  if (numbers.size() != stored.size() || std::ranges::max(numbers) == stored.size()) {
+    const auto shape_of = [](const auto& panel) { return panel.area.shape(); };
+    if (!std::ranges::equal(panels, stored, {}, shape_of, shape_of))
+      fail("the {} panels of {} are not the {} on which the spots were found", panels.size(), file,
+           stored.size());
+    std::iota(numbers.begin(), numbers.end(), 0);
+  }
+  for (std::size_t i = 0; i < numbers.size(); ++i) detector.panels[i] = stored[numbers[i]];
+  place(detector, values);
+  for (std::size_t i = 0; i < numbers.size(); ++i) stored[numbers[i]] = detector.panels[i];
+  detector.panels = std::move(stored);
+  derive_distance_and_beam(detector);
+}
+
+std::vector<double> Geom::values_in(const Detector& detector) const {
   std::vector<double> values;
   for (const GeomQuantity& quantity : quantities) {
     const std::size_t place = values.size();
@@ -167,7 +191,7 @@ void Geom::place(Detector& detector) const {
              quantity.path);
     values.push_back(*value);
   }
-  place(detector, values);
+  return values;
 }
 
 Detector Geom::detector_for(const Detector& stated) const {
@@ -192,7 +216,7 @@ Detector Geom::detector_for(const Detector& stated) const {
   detector.name = stated.name;
   detector.is_raw = stated.is_raw;
   detector.geometry.wavelength = stated.geometry.wavelength;
-  place(detector);
+  place(detector, values_in(detector));
   return detector;
 }
 

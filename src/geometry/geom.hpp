@@ -122,8 +122,15 @@ struct Geom {
   /// Places the panels, given a value for each quantity.
   void place(Detector& detector, std::span<const double> values) const;
 
-  /// Likewise where there is no event to look values up in. Those must be the detector's own.
-  void place(Detector& detector) const;
+  /// The values where there is no event to look them up in. Those must be the detector's own.
+  [[nodiscard]] std::vector<double> values_in(const Detector& detector) const;
+
+  /// Places the panels on which spots were found earlier. Each goes with the one of ours that has
+  /// its pixels, or if the frames were laid out otherwise, with the one that has its number.
+  void place_again(Detector& detector, std::span<const double> values) const;
+
+  /// Whether any quantity is a path.
+  [[nodiscard]] bool changes_by_event() const;
 
   /// The detector of a frame that another reader has read. Throws if that would need its event.
   [[nodiscard]] Detector detector_for(const Detector& stated) const;

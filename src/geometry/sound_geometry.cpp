@@ -33,6 +33,10 @@ constexpr Plausible plausible_pixel{"pixel size", "mm", 1e-3, 20};
 constexpr Plausible plausible_beam{"beam centre", "pixels", -1e6, 1e6};
 constexpr Plausible plausible_thickness{"sensor thickness", "mm", 0, 20};
 
+// An energy in keV that is read as eV, or a size in microns as pixels a metre, falls outside these.
+constexpr Plausible usual_wavelength{"wavelength", "Angstrom", 1e-3, 100};
+constexpr Plausible usual_pixel{"pixel size", "mm", 1e-3, 2};
+
 std::string fault_in_either(const Plausible& plausible, std::optional<Vec2> value) {
   if (!value) return {};
   const std::string fault = plausible.fault(value->x);
@@ -43,7 +47,9 @@ std::string fault_in_either(const Plausible& plausible, std::optional<Vec2> valu
 std::string doubt_about(const Geometry& geometry) {
   for (const std::string& fault : {plausible_wavelength.fault(geometry.wavelength),
                                    plausible_distance.fault(geometry.distance),
-                                   fault_in_either(plausible_pixel, geometry.pixel_size)}) {
+                                   fault_in_either(plausible_pixel, geometry.pixel_size),
+                                   usual_wavelength.fault(geometry.wavelength),
+                                   fault_in_either(usual_pixel, geometry.pixel_size)}) {
     if (!fault.empty()) return fault + ", so the resolutions are likely wrong. Check its unit";
   }
   if (geometry.beam != Vec2()) return {};

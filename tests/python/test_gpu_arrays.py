@@ -77,7 +77,7 @@ def test_wrong_devices_and_types(library, stack):
     with pytest.raises(ValueError, match="device cpu"):
         braggart.find_spots(image, device="cpu")
     with pytest.raises(TypeError, match="image"):
-        braggart.find_spots(image * 0.5)
+        braggart.find_spots(image * 1j)
     with pytest.raises(ValueError, match="y must be on the device of x"):
         braggart.cluster(None, image[0], stack[0, 0])
     with pytest.raises(ValueError, match="device cpu"):

@@ -156,14 +156,15 @@ def test_a_step_that_does_not_suit_is_reported(stack):
 
 
 class Lazy:
-    def __init__(self, stack):
+    def __init__(self, stack, lost=2):
         self.stack = stack
+        self.lost = lost
 
     def __len__(self):
         return len(self.stack)
 
     def __getitem__(self, index):
-        if index == 2:
+        if index == self.lost:
             raise OSError("the disk is gone")
         return self.stack[index]
 
@@ -180,5 +181,6 @@ def test_a_sequence_of_arrays_is_a_run(sweep, stack, device):
     assert braggart.find(stack, device=device).spots() == braggart.find_spots(stack)
     errors = [frame.error for frame in braggart.find(Lazy(stack))]
     assert errors == [None, None, "OSError('the disk is gone')", None, None, None]
+    assert [bool(frame.error) for frame in braggart.find(Lazy(stack, 0))] == [True] + [False] * 5
     with pytest.raises(TypeError, match="oscillation"):
         braggart.find(sweep, oscillation=(0, 1))

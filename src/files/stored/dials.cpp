@@ -21,7 +21,6 @@ std::shared_ptr<const Detector> listed_detector(const expt::Images& images) {
   detector.gain = model.gain;
   detector.pedestal = model.pedestal;
   detector.polarization = model.polarization;
-  if (!model.geometry_fault.empty()) withhold_geometry(detector, model.geometry_fault);
   if (images.is_shifted) withhold_geometry(detector, std::string(expt::shift_fault));
   return std::make_shared<Detector>(std::move(detector));
 }

@@ -4,10 +4,13 @@
 
 #include "base/fail.hpp"
 #include "files/expt.hpp"
+#include "files/frame_files.hpp"
+#include "formats/crystfel/event_values.hpp"
 #include "frame/image.hpp"
 #include "geometry/detector.hpp"
 #include "geometry/geom.hpp"
 #include "io/file_list.hpp"
+#include "io/hdf5/driver.hpp"
 
 namespace braggart::stored {
 namespace {
@@ -35,9 +38,50 @@ Run read_inputs(std::span<const std::string> inputs, const Settings& settings) {
   return std::move(listed.run);
 }
 
-std::shared_ptr<const Detector> as_set(Detector detector, const Settings& settings) {
+/// The values of a `.geom`'s quantities for frames whose spots were stored.
+class GeomValues {
+ public:
+  GeomValues(const Geom& geom, std::vector<std::string>& warnings)
+      : geom_(geom), warnings_(warnings) {}
+
+  /// Paths are looked up in the frame's file. If that is gone, the stored values stand for them.
+  std::vector<double> of(const FrameRecord& record) {
+    const FrameName& name = record.name;
+    const Detector& detector = *record.header.detector;
+    std::error_code absent;
+    if (!geom_.changes_by_event() || !has_ending(name.file, hdf5_endings))
+      return geom_.values_in(detector);
+    if (!std::filesystem::exists(name.file, absent)) {
+      if (!std::exchange(has_warned_, true))
+        warnings_.push_back(fmt::format(
+            "{} is gone, so the stored distance and wavelength stand for the paths in {}",
+            name.file, geom_.file));
+      return geom_.values_in(detector);
+    }
+    const crystfel::Event event =
+        name.event.empty()
+            ? crystfel::Event{.numbers = {static_cast<std::uint64_t>(name.image - 1)}}
+            : crystfel::Event::named(name.event);
+    return naming_file(name.file, [&] {
+      const auto open = [&] {
+        return std::make_shared<crystfel::EventValues>(geom_,
+                                                       hdf5::Node(hdf5::open_file(name.file), "/"));
+      };
+      return files_.get(name.file, open)->quantities(event);
+    });
+  }
+
+ private:
+  const Geom& geom_;
+  std::vector<std::string>& warnings_;
+  bool has_warned_ = false;
+  Recent<std::string, crystfel::EventValues> files_{8};
+};
+
+std::shared_ptr<const Detector> as_set(Detector detector, const Settings& settings,
+                                       std::span<const double> geom_values) {
   if (settings.calibration && settings.calibration->geom) {
-    settings.calibration->geom->place(detector);
+    settings.calibration->geom->place_again(detector, geom_values);
   } else if (settings.calibration) {
     if (settings.geometry.pixel_size) detector.geometry.pixel_size = settings.geometry.pixel_size;
     const std::size_t panels = detector.panels.size();
@@ -54,15 +98,21 @@ std::shared_ptr<const Detector> as_set(Detector detector, const Settings& settin
 }
 
 void apply_geometry(Run& run, const Settings& settings) {
-  std::map<std::shared_ptr<const Detector>, std::shared_ptr<const Detector>> changed;
-  const auto change = [&](std::shared_ptr<const Detector>& detector) {
-    if (!detector) return;
-    std::shared_ptr<const Detector>& known = changed[detector];
-    if (!known) known = as_set(*detector, settings);
+  using Shared = std::shared_ptr<const Detector>;
+  std::map<std::pair<Shared, std::vector<double>>, Shared> changed;
+  std::optional<GeomValues> geom_values;
+  if (settings.calibration && settings.calibration->geom)
+    geom_values.emplace(*settings.calibration->geom, run.warnings);
+  for (FrameRecord& record : run.frames) {
+    Shared& detector = record.header.detector;
+    if (!detector) continue;
+    const std::vector<double> values =
+        geom_values ? geom_values->of(record) : std::vector<double>();
+    Shared& known = changed[{detector, values}];
+    if (!known) known = as_set(*detector, settings, values);
     detector = known;
-  };
-  for (FrameRecord& record : run.frames) change(record.header.detector);
-  for (SpotList& sweep : run.sweeps) change(sweep.detector);
+  }
+  for (SpotList& sweep : run.sweeps) sweep.detector = run.frames[sweep.first_frame].header.detector;
 }
 
 /// A table has the spots of a sweep joined, so each counts for the frame of its centroid.

@@ -122,8 +122,14 @@ class Cxi final : public Sink {
 
   void finish() override {
     jobs_.drain();
-    if (!frames_.close())
+    if (!frames_.close()) {
       run_.warn(fmt::format("no frame is a hit, so {} has no images", output_.path().string()));
+      if (first_) {
+        const Shape shape = first_->header.detector->shape;
+        std::ignore = cxi::add_stack(output_, cxi::frames_path, shape, first_->pixel_type,
+                                     {.chunk_rows = shape.height, .chunk_columns = shape.width});
+      }
+    }
     if (!has_one_detector_)
       run_.warn("the panels change from frame to frame, and the .geom file has those of the first");
     // A file without rows still describes the detector.
@@ -155,7 +161,10 @@ class Cxi final : public Sink {
       run_.warn(fmt::format("{} is not written, as it needs {}", path.string(),
                             missing_geometry(*geometries_.first())));
     } else if (!may_replace(path)) {
-      run_.warn(fmt::format("{} is not braggart's, and is left as it is", path.string()));
+      run_.warn(
+          fmt::format("{} is not braggart's, and is left as it is, so {} has no geometry; give "
+                      "that another name",
+                      path.string(), output_.path().string()));
     } else {
       ReplacingFile file(path);
       file.write(geometries_.text(run_, type));

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "cpu/decode/decode.hpp"
 #include "frame/frame_mask.hpp"
+#include "geometry/detector.hpp"
 #include "io/hdf5/driver.hpp"
 
 namespace braggart::crystfel {
@@ -27,6 +28,10 @@ void copy_as_floats(const EncodedFrame& module, float* rows, int width) {
                      [](Stored value) { return static_cast<float>(value); });
     }
   });
+}
+
+std::string fault_in_place(const Detector& detector) {
+  return with_sound_geometry(std::make_shared<Detector>(detector))->geometry_fault;
 }
 
 }  // namespace
@@ -51,7 +56,8 @@ std::shared_ptr<const Detector> SharedDetector::share(Detector detector) {
 EventFile::EventFile(const Geom& geom, const std::string& file, SharedDetector& shared)
     : geom_(geom), file_(file), shared_(shared), root_(hdf5::open_file(file), "/") {}
 
-/// A group without the data set is passed over, as in CrystFEL.
+/// A group without the data set is passed over, as in CrystFEL. A link that leads nowhere counts as
+/// one event, which will report that.
 // NOLINTNEXTLINE(misc-no-recursion): once for each % of the path
 void EventFile::list_events(std::string_view path, const Event& event, const GeomPlane& plane,
                             EventTable& table) const {
@@ -69,11 +75,17 @@ void EventFile::list_events(std::string_view path, const Event& event, const Geo
   }
   const std::string before(path.substr(0, mark));
   const std::string group(trim(before, "/"));
+  const std::string after(path.substr(mark + 1));
   for (const std::string& name : (group.empty() ? root_ : root_.at(group)).names()) {
+    if (name.find('%') != npos) continue;
     Event inner = event;
     inner.names.push_back(name);
-    if (name.find('%') == npos)
-      list_events(before + name + std::string(path.substr(mark + 1)), inner, plane, table);
+    if (after.find('%') != npos || root_.at(before + name)) {
+      list_events(fmt::format("{}{}{}", before, name, after), inner, plane, table);
+    } else {
+      table.add(fmt::format("{}", fmt::join(inner.names, "/")),
+                std::vector<std::uint64_t>(event_axes_of(plane), 1));
+    }
   }
 }
 
@@ -246,6 +258,9 @@ Frame EventFile::read(const Event& event, FrameBuffer& buffer) const {
   const std::shared_ptr<const Layout> layout = layout_for(modules);
   Detector detector = layout->unplaced;
   geom_.place(detector, values_.quantities(event));
+  if (const std::string fault = detector.changes_by_event ? fault_in_place(detector) : "";
+      !fault.empty())
+    fail("{}; check the units in {}", fault, geom_.file);
   hdf5::Holes holes;
   Frame frame{.data = read_modules(modules, detector.shape, buffer, holes)};
   frame.data.mask = own_mask(event, *layout, modules, holes, frame.data);

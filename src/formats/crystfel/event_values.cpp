@@ -8,8 +8,13 @@ namespace braggart::crystfel {
 std::optional<double> EventValues::at(const std::string& path, const Event& event) const {
   const auto read = [&] {
     const hdf5::Node node = root_.at(event.fill(path));
-    if (!node.is_data_set() || !node.has_numbers()) return std::make_shared<Array>();
-    return std::make_shared<Array>(Array{node.extent(), hdf5::DataSet(node).numbers()});
+    const auto array = std::make_shared<Array>();
+    if (!node.is_data_set()) return array;
+    array->extent = node.extent();
+    if (node.has_numbers()) array->numbers = hdf5::DataSet(node).numbers();
+    for (const std::string& text : node.texts())
+      array->numbers.push_back(to_number<double>(trim(text)).value_or(NAN));
+    return array;
   };
   std::shared_ptr<const Array> array;
   if (path.find('%') == npos) {

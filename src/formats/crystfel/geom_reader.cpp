@@ -59,7 +59,8 @@ struct PanelDraft {
       panel.res = read_real(value, 1e9);
       if (panel.res < 1) fail("res is the pixels in a metre, and cannot be {:g}", panel.res);
     } else if (key == "coffset") {
-      panel.coffset = read_real(value, 1e6);
+      panel.coffset =
+          read_real(value.substr(0, value.ends_with(" m") ? value.size() - 2 : npos), 1e6);
     } else if (key == "clen") {
       clen = read_quantity(key, value);
     } else {
@@ -288,12 +289,11 @@ class GeomParser {
     return panel;
   }
 
-  /// Data sets go by their first mention, and the modules of one by their indices.
+  /// Data sets go by their paths, the shorter first so that module2 comes before module10. The
+  /// modules of one go by their indices. So the order of the panels does not change the frame.
   void list_planes() {
-    std::map<std::string, std::size_t> mentions;
-    for (const PanelDraft& draft : drafts_) mentions.try_emplace(draft.plane.path, mentions.size());
-    const auto key_of = [&](const PanelDraft& draft) {
-      return std::pair(mentions[draft.plane.path], draft.plane);
+    const auto key_of = [](const PanelDraft& draft) {
+      return std::pair(draft.plane.path.size(), draft.plane);
     };
     std::map<std::pair<std::size_t, GeomPlane>, std::size_t> places;
     for (const PanelDraft& draft : drafts_) places.try_emplace(key_of(draft));

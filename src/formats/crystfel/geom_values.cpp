@@ -45,8 +45,9 @@ constexpr auto quantity_keys = std::to_array<QuantityKey>({
 }  // namespace
 
 double read_real(std::string_view text, double largest) {
-  const std::optional<double> number =
-      to_number<double>(trim(text.substr(0, text.find_first_of("(#"))));
+  const std::string word = lower_case(trim(trim(text.substr(0, text.find_first_of("(#"))), ","));
+  if (std::isinf(largest) && trim(word, "+-") == "inf") return word[0] == '-' ? -largest : largest;
+  const std::optional<double> number = to_number<double>(word);
   if (!number) fail("'{}' is not a number", excerpt(text));
   if (std::abs(*number) > largest) fail("{:g} is past the limit of {:g}", *number, largest);
   return *number;
@@ -109,7 +110,7 @@ std::optional<GeomQuantity> read_quantity(std::string_view key, std::string_view
     quantity.path = text.substr(0, text.find_first_of(white_space));
     rest.remove_prefix(quantity.path.size());
     if (quantity.path.find('/') == npos)
-      fail("'{}' is neither a number nor an HDF5 path", excerpt(text));
+      fail("'{}' is neither a number nor an HDF5 path, which starts with /", excerpt(text));
   }
   const std::string name = lower_case(trim(rest));
   quantity.unit = quantity.path.empty() ? known->for_number : known->for_path;
@@ -125,6 +126,9 @@ std::optional<GeomQuantity> read_quantity(std::string_view key, std::string_view
       !(std::abs(value) < 1e9 &&
         (quantity.number > 0 || known->kind == GeomQuantity::Kind::length)))
     fail("{} cannot be {}", key, excerpt(text));
+  constexpr double longest_hutch = 5e4;  // in mm
+  if (key == "clen" && name.empty() && std::abs(value) > longest_hutch)
+    fail("clen is in metres unless it says mm, and cannot be {}", excerpt(text));
   return quantity;
 }
 

@@ -126,7 +126,6 @@ void compare_panels(const json& panels, Model& model) {
       return panel.value(key, usual) != panels.at(0).value(key, usual);
     });
   };
-  if (differ_in("pixel_size", {})) model.geometry_fault = "the list's panels differ in pixel size";
   for (const auto& [key, usual] : {std::pair{"trusted_range", 0}, {"gain", 1}, {"pedestal", 0}}) {
     if (differ_in(key, usual))
       model.counting_fault =
@@ -143,14 +142,19 @@ std::optional<double> polarization_in(const json& beam) {
   return std::abs(factor) <= 1 ? std::optional(factor) : std::nullopt;
 }
 
+Vec2 pixel_size_in(const json& panel) {
+  const Vec2 size{.x = number_in(panel.at("pixel_size").at(0)),
+                  .y = number_in(panel.at("pixel_size").at(1))};
+  if (size.x <= 0 || size.y <= 0) fail("the pixels have no size");
+  return size;
+}
+
 Model model_of(const json& list, const json& experiment, const std::string& file) {
   const json& beam = list.at("beam").at(experiment.at("beam").get<std::size_t>());
   const json& detector = list.at("detector").at(experiment.at("detector").get<std::size_t>());
   const json& panels = detector.at("panels");
   const json& first = panels.at(0);
-  const Vec2 pixel_size{.x = number_in(first.at("pixel_size").at(0)),
-                        .y = number_in(first.at("pixel_size").at(1))};
-  if (pixel_size.x <= 0 || pixel_size.y <= 0) fail("the pixels have no size");
+  const Vec2 pixel_size = pixel_size_in(first);
   Model model{.calibration = {.file = file, .pixel_size = pixel_size, .sensor = sensor_of(first)}};
   if (const double wavelength = beam.value("wavelength", 0.0); wavelength > 0)
     model.calibration.wavelength = wavelength;
@@ -170,6 +174,8 @@ Model model_of(const json& list, const json& experiment, const std::string& file
     const int top = side_in(offset.at(1));
     model.calibration.panels.push_back({.area = {left, top, left + size.width, top + size.height},
                                         .placement = placed_in(parents[i], panel)});
+    if (const Vec2 own = pixel_size_in(panel); own != pixel_size)
+      model.calibration.panels.back().pixel_size = own;
     for (const json& edges : find(panel, "mask"))
       model.untrusted.emplace_back(i, Rect{side_in(edges.at(0)), side_in(edges.at(1)),
                                            side_in(edges.at(2)), side_in(edges.at(3))});
@@ -344,7 +350,6 @@ Calibration first_calibration(std::string_view text, const std::string& file) {
   return with_list(text, [&](const json& list) {
     const json& experiment = list.at("experiment").at(0);
     const Model model = model_of(list, experiment, file);
-    if (!model.geometry_fault.empty()) fail("{}", model.geometry_fault);
     if (const json& set = find(experiment, "imageset");
         !set.is_null() && has_shift_maps(list.at("imageset").at(set.get<std::size_t>())))
       fail("{}", shift_fault);

@@ -21,7 +21,6 @@ struct Model {
   std::vector<std::pair<std::size_t, Rect>> untrusted;  ///< Panels, and rectangles in them.
   std::optional<double> polarization;
   Matrix3 laboratory = identity_matrix;  ///< Turns the list's vectors so that the beam is along -z.
-  std::string geometry_fault;  ///< Why the panels' placements do not give the true geometry.
   std::string counting_fault;  ///< Why the range, gain and pedestal do not hold for all panels.
   std::vector<std::string> warnings;
 };

@@ -99,6 +99,11 @@ class IndexedList final : public Sink {
     if (record.name.is_streamed)
       warn_(fmt::format("a stream's frames are in no file, so DIALS cannot integrate {}",
                         file_.path().string()));
+    if (record.header.detector->is_from_geom)
+      warn_(
+          fmt::format("DIALS reads no .geom, so it can integrate {} only if it has a reader of "
+                      "its own that gives these frames the same panels",
+                      file_.path().string()));
   }
 
   void on_spots(const std::shared_ptr<const SpotList>& list) override try {

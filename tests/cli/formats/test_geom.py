@@ -1,5 +1,7 @@
 """CrystFEL's geometry files and lists of events."""
 
+import csv
+
 import h5py
 import numpy as np
 import pytest
@@ -249,6 +251,7 @@ def line_of(geom, text):
         (slab(b={"dim1": "fs", "dim2": "ss"}), "b/", "a later one that is fs"),
         (slab("wavelength = 1.3\n"), "wavelength", "the unit A or m"),
         (slab("clen = 10 cm\n"), "clen = 10", "the unit m or mm"),
+        (slab("clen = 100\n"), "clen = 100", "in metres unless it says mm"),
         (slab("nonsense\n"), "nonsense", "key = value"),
         (slab("dim3 = 0\n"), "a/", "dims for 4 axes, and /data has 3"),
         (slab("mask_file = no.h5\nmask = /m\nmask_bad = 1\n"), "a/", "no.h5"),
@@ -269,3 +272,49 @@ def test_idle_lines_get_a_warning(braggart, run):
     assert f"line {line_of(geom, 'colour')}: the key colour is not known" in warnings
     assert "a default after the last panel" in warnings
     assert "rigid" not in warnings
+
+
+def test_values_as_crystfel_lets_them_be_written(braggart, run):
+    head = "coffset = 0.001 m\nflag_morethan = inf\nflag_lessthan = -inf\nphoton_energy = /e\n"
+    facts = braggart.info(*run(slab(head, a={"corner_x": "-24.0,"}), e=[b"6199.21"] * 3))
+    assert (facts["distance_mm"], facts["wavelength_A"]) == approx((101, 2))
+
+
+@pytest.mark.parametrize("line", ["photon_energy = 12.4", "res = 75"])
+def test_a_slip_of_the_unit_gets_a_warning(braggart, run, line):
+    assert "Check its unit" in braggart("find", *run(slab(line + "\n"))).stderr
+
+
+def test_an_event_whose_distance_makes_no_sense_costs_only_itself(braggart, run):
+    words = run(slab("clen = /z\n"), z=[np.nan, 0.1, 80])
+    first, second, third = braggart.records(*words, status=3)
+    assert "is nan" in first["error"]
+    assert "check the units in x.geom" in second["error"]
+    assert third["valid_pixels"] == 64 * 48
+    assert braggart.info(*words)["distance_mm"] == approx(80)
+
+
+def test_a_data_file_that_is_missing_is_reported(braggart, run):
+    lost = h5py.ExternalLink("lost.h5", "/data")
+    words = run(slab("data = /all/%\n"), **{"all/a": events(2), "all/b": lost, "all/c": events(1)})
+    assert valid(braggart, *words, status=3) == [64 * 48, 64 * 48, None, 64 * 48]
+
+
+def test_index_pairs_panels_by_their_pixels_and_looks_paths_up(braggart, run):
+    def resolutions(*words):
+        return [float(row["d"]) for row in braggart.spots(*words)]
+
+    def indexed():
+        result = braggart("index", "x_spots.h5", "-g", "x.geom", "-o", "again.csv")
+        with (braggart.folder / "again.csv").open() as file:
+            return [float(row["d"]) for row in csv.DictReader(file)], result.stderr
+
+    z = [70, 80, 90]
+    right = resolutions(*run(slab("clen = /z\n"), z=z))
+    stored = resolutions(*run(slab(), z=z), "-o", "x_spots.h5")
+    run(HEAD + "clen = /z\n" + panel("b", 32, (-24, -36)) + panel("a"), z=z)
+    assert indexed()[0] == right != stored
+    (braggart.folder / "x.h5").unlink()
+    found, warnings = indexed()
+    assert found == stored
+    assert "x.h5 is gone" in warnings

@@ -90,3 +90,8 @@ def test_real_frames_give_the_bytes_of_aare(braggart, data):
     assert [hashlib.sha256(frame.tobytes()).hexdigest() for frame in frames] == [
         frame["kev_float32_sha256"] for frame in expected
     ]
+
+
+def test_swapped_maps_are_refused(braggart, words):
+    words[4], words[6] = words[6], words[4]
+    assert "may be swapped" in braggart("find", *words, status=1).stderr

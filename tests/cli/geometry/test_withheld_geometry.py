@@ -23,7 +23,6 @@ def listed(images=None, panels=None):
     return expt([{"images": ["flat.cbf"]} | (images or {})], (), panels)
 
 
-HALF = {"image_size": [60, 20]}
 BEYOND_THE_HEADER = {
     "two-theta of 30": ("x.cbf", swung(30)),
     "two-theta of -5": ("x.img", smv(SHORTS, **ADSC, TWOTHETA=-5)),
@@ -41,10 +40,6 @@ BEYOND_THE_HEADER = {
     "tilts the detector": ("x.mccd", rayonix(SHORTS + 10, tilts=[0, 2000])),
     "turned or mirrored": ("x.mccd", rayonix(SHORTS + 10, origin=[2])),
     "pixel shifts": ("x.expt", listed({"dx": "dx.pickle", "dy": "dy.pickle"})),
-    "differ in pixel size": (
-        "x.expt",
-        listed(panels=[panel(**HALF), panel(**HALF, pixel_size=[0.2, 0.2])]),
-    ),
 }
 
 
@@ -147,3 +142,14 @@ def test_a_beam_centre_that_may_be_unset_is_pointed_out(braggart):
     name = braggart.write("x.cbf", cbf(two_spots(), header=PLAIN.replace("30.00, 20.00", "0, 0")))
     assert "beam centre is (0, 0)" in braggart("find", name).stderr
     assert "beam centre" not in braggart("find", name, "--beam", 30, 20).stderr
+
+
+def test_each_panel_of_a_list_keeps_its_pixel_size(braggart):
+    def with_sizes(*sizes):
+        panels = [panel(image_size=[60, 20], pixel_size=[size, size]) for size in sizes]
+        return resolutions(braggart, braggart.write("x.expt", listed(panels=panels)))[0]
+
+    braggart.write("flat.cbf", cbf(two_spots()))
+    fine, coarse = with_sizes(0.1, 0.1), with_sizes(0.2, 0.2)
+    assert fine[1] != coarse[1]
+    assert with_sizes(0.1, 0.2) == [fine[0], coarse[1]]
