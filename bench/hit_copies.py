@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 DISTINCT = 100
 PLACE = [
@@ -26,7 +27,7 @@ PLACE = [
 ]
 
 
-def frames() -> np.ndarray:
+def frames() -> NDArray[np.uint16]:
     """Half a count a pixel, and 200 spots on every tenth frame."""
     random = np.random.default_rng(1)
     blanks = random.poisson(0.5, (5, 2164, 2068)).astype(np.uint16)

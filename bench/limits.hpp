@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
+#include <string>
 #include <vector>
 
 namespace braggart::bench {
@@ -29,5 +31,14 @@ struct GpuLimits {
 
 /// Only in a build with CUDA.
 GpuLimits gpu_limits();
+
+struct Floor {
+  double frames_a_second = 0;
+  int threads = 0;
+};
+
+/// The rate at which frames are only read into pinned memory and uploaded, on as many threads as is
+/// best. Each of several files is a frame, and a lone file is cut into frames of `frame_bytes`.
+Floor gpu_floor(std::span<const std::string> files, std::size_t frame_bytes);
 
 }  // namespace braggart::bench

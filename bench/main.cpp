@@ -35,6 +35,8 @@ struct Options {
   bool hits = false;
   bool index = false;
   std::string finder;
+  std::vector<std::string> floor;
+  std::size_t frame_bytes = 1 << 20;
   std::string stream;
   double seconds = 60;
 };
@@ -73,6 +75,11 @@ void run(const Options& options) {
 #ifdef BRAGGART_HAS_CUDA
   if (!options.finder.empty()) {
     time_finder(options.finder);
+    return;
+  }
+  if (!options.floor.empty()) {
+    const Floor floor = gpu_floor(options.floor, options.frame_bytes);
+    fmt::print("{} {}\n", floor.frames_a_second, floor.threads);
     return;
   }
 #endif
@@ -147,6 +154,9 @@ int main(int argc, char** argv) try {
   program.add_flag("--index", options.index, "Time the search for lattices instead");
   program.add_option("--finder", options.finder,
                      "Time a Finder on this CBF, for bench/bindings.py");
+  program.add_option("--floor", options.floor, "Time only reading and uploading these files");
+  program.add_option("--frame-bytes", options.frame_bytes, "Size of a frame in a lone file")
+      ->check(CLI::PositiveNumber);
   program.add_option("--stream", options.stream, "Time this braggart program on a stream");
   program.add_option("--seconds", options.seconds, "Of the longest stream")
       ->check(CLI::Range(1, 3600));

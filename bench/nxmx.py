@@ -6,10 +6,10 @@ import h5py
 import numpy as np
 
 SHAPE = (4362, 4148)
-DISTINCT = 120  # 540 MB of T16, which is more than a processor's cache holds
+DISTINCT = {"T16": 120, "E16": 720}  # 540 MB, which is more than a processor's cache holds
 
 
-def write_data(folder: Path) -> None:
+def write_data(folder: Path, distinct: int) -> None:
     """From 0.chunk and 1.chunk, which take turns every three images."""
     chunks = [(folder / f"{number}.chunk").read_bytes() for number in (0, 1)]
     creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
@@ -18,13 +18,13 @@ def write_data(folder: Path) -> None:
     values = (0, 2) if h5py.h5z.filter_avail(32008) else (0, 4, 2, 0, 2)
     creation.set_filter(32008, h5py.h5z.FLAG_OPTIONAL, values)
     with h5py.File(folder / "data.h5", "w") as file:
-        space = h5py.h5s.create_simple((DISTINCT, *SHAPE))
+        space = h5py.h5s.create_simple((distinct, *SHAPE))
         data = h5py.h5d.create(file.id, b"data", h5py.h5t.STD_U16LE, space, creation)
-        for index in range(DISTINCT):
+        for index in range(distinct):
             data.write_direct_chunk((index, 0, 0), chunks[index // 3 % 2])
 
 
-def write_master(folder: Path, frames: int, width: float) -> Path:
+def write_master(folder: Path, distinct: int, frames: int, width: float) -> Path:
     """A sweep that repeats those frames, with all that DIALS demands of NXmx."""
     path = folder / f"x_{frames}_master.h5"
     with h5py.File(path, "w") as file:
@@ -44,9 +44,9 @@ def write_master(folder: Path, frames: int, width: float) -> Path:
             )
 
         layout = h5py.VirtualLayout((frames, *SHAPE), np.uint16)
-        source = h5py.VirtualSource("data.h5", "data", (DISTINCT, *SHAPE))
-        for first in range(0, frames, DISTINCT):
-            count = min(DISTINCT, frames - first)
+        source = h5py.VirtualSource("data.h5", "data", (distinct, *SHAPE))
+        for first in range(0, frames, distinct):
+            count = min(distinct, frames - first)
             layout[first : first + count] = source[:count]
         file.create_group("entry/data").create_virtual_dataset("data", layout)
 

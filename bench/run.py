@@ -26,6 +26,7 @@ ROOT = Path(__file__).resolve().parent.parent
 P6_SPOTS = 1359  # as DIALS finds them with its default settings
 P6_CELL = "--cell", "57.8,57.8,150.2,90,90,90", "--space-group", "P41212", "--stills"
 TO_CSV = "-o", "spots.csv"
+TO_H5 = "-o", "spots.h5"
 TO_REPORT = "-o", "report.html"
 DISTINCT_STILLS = 96  # 600 MB, which is more than a processor's cache holds
 FRAMES_A_TURN = 360
@@ -75,6 +76,10 @@ def report(what: str, figure: str, target: str = "") -> None:
     print(f"{what:<46} {figure:<44} {target}", flush=True)
 
 
+def share_of(rate: float, floor: float) -> str:
+    return f"{rate:.0f} frames/s: {rate / floor:.0%} of the floor"
+
+
 class Bench:
     def __init__(self, build: Path, data: Path, folder: Path) -> None:
         self.braggart = build / "braggart"
@@ -103,41 +108,49 @@ class Bench:
             cores,
         )
 
-    def rows_written(self) -> int:
-        with (self.folder / "spots.csv").open("rb") as table:
-            return sum(block.count(b"\n") for block in iter(lambda: table.read(1 << 20), b"")) - 1
+    def rows_written(self, name: str = "spots.csv") -> int:
+        """The file is then deleted, which would otherwise be a cost of the next run."""
+        path = self.folder / name
+        if path.suffix == ".h5":
+            with h5py.File(path) as file:
+                rows = len(file["spots/x"])
+        else:
+            with path.open("rb") as table:
+                blocks = iter(lambda: table.read(1 << 20), b"")
+                rows = sum(block.count(b"\n") for block in blocks) - 1
+        path.unlink()
+        return rows
+
+    def floor(self, *arguments: object) -> float:
+        """Frames a second that the host can read into pinned memory and upload."""
+        rate, threads = measure([*self.stages, "--floor", *arguments], self.folder).output.split()
+        report("Floor: reading and uploading alone", f"{float(rate):.0f} frames/s, {threads} threads")
+        return float(rate)
 
     def gpu_rate(
-        self, name: str, template: str, spots_of: Callable[[int], int], *output: str
+        self, name: str, template: str, floor: float, spots_of: Callable[[int], int], *output: str
     ) -> None:
-        few, many = 1200, 12000
-        whole_runs = []
-
         def seconds_for(frames: int) -> float:
             usage = self.find(template, frames, "--device", "cuda", *output)
-            check(self.rows_written() if output else spots_in(usage.output), spots_of(frames))
-            if frames == many:
-                whole_runs.append(usage.seconds)
+            spots = self.rows_written(output[1]) if output else spots_in(usage.output)
+            check(spots, spots_of(frames))
             return usage.seconds
 
-        rate = 1 / each_further_frame(seconds_for, few, many)
-        figure = f"{rate:.0f} frames/s; {many} frames in {statistics.median(whole_runs):.2f} s"
-        report(f"GPU, P6 {name} {' '.join(output)}", figure, "3500; FFS 565")
+        rate = 1 / each_further_frame(seconds_for, 2400, 24000)
+        report(f"GPU, P6 {name} {' '.join(output)}", share_of(rate, floor), "85%")
 
     def gpu(self, stills: str) -> None:
-        self.gpu_rate("stills", stills, lambda frames: frames * P6_SPOTS)
-        self.gpu_rate("stills", stills, lambda frames: frames * P6_SPOTS, "-o", "spots.csv")
-        sweep = self.write("P6", "sweep", FRAMES_A_TURN, 12000)
+        files = [stills.replace("#####", f"{index + 1:05}") for index in range(DISTINCT_STILLS)]
+        floor = self.floor(*files)
+        for output in (TO_H5, TO_CSV):
+            self.gpu_rate("stills", stills, floor, lambda frames: frames * P6_SPOTS, *output)
+        sweep = self.write("P6", "sweep", FRAMES_A_TURN, 24000)
         # The pattern repeats every six images, so the CPU's counts for two short runs give all.
         base, more = (
             spots_in(self.find(sweep, frames, "--device", "cpu").output) for frames in (60, 66)
         )
         self.gpu_rate(
-            "sweep",
-            sweep,
-            lambda frames: base + (more - base) * (frames - 60) // 6,
-            "-o",
-            "spots.csv",
+            "sweep", sweep, floor, lambda frames: base + (more - base) * (frames - 60) // 6, *TO_H5
         )
         self.memory("GPU, P6 sweep", sweep, "cuda")
 
@@ -259,58 +272,64 @@ class Bench:
 
 
 class EigerBench:
-    """A sweep of T16 frames in HDF5, to our own HDF5."""
+    """A sweep of T16 or E16 frames in HDF5, to our own HDF5."""
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Bench, frame: str, frames: int) -> None:
         self.bench = bench
-        self.folder = bench.folder / "T16"
+        self.frame = frame
+        self.frames = frames
+        self.folder = bench.folder / frame
         self.folder.mkdir()
         subprocess.run(
-            [*bench.stages, "--frames", "T16", "--write", str(self.folder), "--chunks"], check=True
+            [*bench.stages, "--frames", frame, "--write", str(self.folder), "--chunks"], check=True
         )
-        nxmx.write_data(self.folder)
-        self.master = str(nxmx.write_master(self.folder, 24000, 0.015))
-        # The pattern repeats every six images, so the counts of two short runs give all.
-        self.base, more = (
-            spots_in(bench.find(self.master, frames, "--device", "cpu").output)
+        nxmx.write_data(self.folder, nxmx.DISTINCT[frame])
+        self.master = self.write_master(frames)
+
+    def write_master(self, frames: int) -> str:
+        return str(nxmx.write_master(self.folder, nxmx.DISTINCT[self.frame], frames, 0.015))
+
+    def counter(self, *options: str) -> Callable[[int], int]:
+        """The pattern repeats every six images, so the CPU's counts for two short runs give all."""
+        base, more = (
+            spots_in(self.bench.find(self.master, frames, "--device", "cpu", *options).output)
             for frames in (12, 18)
         )
-        self.step = more - self.base
+        return lambda frames: base + (more - base) * (frames - 12) // 6
 
-    def spots(self, frames: int) -> int:
-        return self.base + self.step * (frames - 12) // 6
-
-    def seconds(self, frames: int, *options: object, cores: int | None = None) -> float:
-        usage = self.bench.find(self.master, frames, *options, "-o", "spots.h5", cores=cores)
-        with h5py.File(self.bench.folder / "spots.h5") as file:
-            check(len(file["spots/x"]), self.spots(frames))
-        (self.bench.folder / "spots.h5").unlink()
-        return usage.seconds
-
-    def gpu(self, *options: str) -> None:
-        few, many = 2400, 24000
-        whole_runs = []
+    def timer(
+        self, options: Sequence[object], algorithm: Sequence[str] = (), cores: int | None = None
+    ) -> Callable[[int], float]:
+        spots_of = self.counter(*algorithm)
 
         def seconds_for(frames: int) -> float:
-            whole_runs.append(self.seconds(frames, "--device", "cuda", *options))
-            return whole_runs[-1]
+            usage = self.bench.find(self.master, frames, *options, *algorithm, *TO_H5, cores=cores)
+            check(self.bench.rows_written("spots.h5"), spots_of(frames))
+            return usage.seconds
 
-        rate = 1 / each_further_frame(seconds_for, few, many)
-        figure = f"{rate:.0f} frames/s; {many} frames in {statistics.median(whole_runs[::2]):.2f} s"
-        report(f"GPU, T16 sweep -o spots.h5 {' '.join(options)}", figure, "4000")
+        return seconds_for
+
+    def gpu(self, targets: dict[str, str]) -> None:
+        """For each of these algorithms."""
+        size = (self.folder / "0.chunk").stat().st_size
+        floor = self.bench.floor(self.folder / "data.h5", "--frame-bytes", size)
+        for algorithm, target in targets.items():
+            seconds_for = self.timer(["--device", "cuda"], ["--algorithm", algorithm])
+            rate = 1 / each_further_frame(seconds_for, self.frames // 10, self.frames)
+            report(f"GPU, {self.frame} sweep -o spots.h5, {algorithm}", share_of(rate, floor), target)
 
     def cpu_seconds(self, threads: int, profile: bool = False) -> float:
         """DIALS makes no profile, so by default neither do we."""
         options = ["--device", "cpu", "--threads", threads, *([] if profile else ["--no-profile"])]
-        return each_further_frame(
-            lambda frames: self.seconds(frames, *options, cores=threads), 12 * threads, 48 * threads
-        )
+        return each_further_frame(self.timer(options, cores=threads), 12 * threads, 48 * threads)
 
     def dials_seconds(self) -> float:
+        spots_of = self.counter()
+
         def seconds_for(frames: int) -> float:
-            measure(["dials.import", nxmx.write_master(self.folder, frames, 0.015)], self.folder)
+            measure(["dials.import", self.write_master(frames)], self.folder)
             usage = measure(["dials.find_spots", "imported.expt", "nproc=1"], self.folder, cores=1)
-            check(spots_in(usage.output), self.spots(frames))
+            check(spots_in(usage.output), spots_of(frames))
             return usage.seconds
 
         return each_further_frame(seconds_for, 12, 24)
@@ -400,14 +419,16 @@ def main() -> None:
         if "cpu-hits" in chosen:
             subprocess.run([*bench.stages, "--hits", "--threads", "1"], check=True)
         if any(part.endswith("hdf5") for part in chosen):
-            eiger = EigerBench(bench)
+            eiger = EigerBench(bench, "T16", 24000)
             if "gpu-hdf5" in chosen:
-                eiger.gpu()
-                eiger.gpu("--no-profile")
+                eiger.gpu({"dispersion_extended": "85%"})
+                EigerBench(bench, "E16", 60000).gpu(
+                    {"dispersion_extended": "25000", "adaptive": "18000"}
+                )
             if "cpu-hdf5" in chosen:
                 eiger.cpu()
         if any(part.endswith(("cbf", "rings", "report", "cell")) for part in chosen):
-            stills = bench.write("P6", "still", DISTINCT_STILLS, 12000)
+            stills = bench.write("P6", "still", DISTINCT_STILLS, 24000)
             if "gpu-cbf" in chosen:
                 bench.gpu(stills)
             if "cpu-cbf" in chosen:
