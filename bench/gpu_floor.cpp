@@ -45,7 +45,7 @@ Floor gpu_floor(std::span<const std::string> files, std::size_t frame_bytes) {
   const Descriptor first = open_regular_file(files.front());
   const std::size_t bytes = files.size() == 1 ? frame_bytes : first.size();
   const std::size_t pieces = first.size() / bytes;
-  const std::size_t frames = (std::size_t{16} << 30) / bytes;
+  const std::size_t frames = (std::size_t{6} << 30) / bytes;
   std::vector<Uploader> uploaders;
   Floor best;
   const int cores = usable_cores();

@@ -27,6 +27,7 @@ struct Options {
   int sweep = 0;
   std::vector<int> batches{0};
   std::vector<int> bits{16, 32};
+  std::vector<int> kernels;
   std::vector<std::string> algorithms{"dispersion", "dispersion_extended", "adaptive",
                                       "peakfinder8"};
   bool chunks = false;
@@ -125,11 +126,13 @@ void run(const Options& options) {
         time_pipeline(machine, options.execution, options.batches, as_unsigned(sample, type), type,
                       algorithms);
       } else if (name != "P6") {
-        time_stages(machine, as_unsigned(sample, type), type, Codec::bitshuffle_lz4, algorithms);
+        time_stages(machine, as_unsigned(sample, type), type, Codec::bitshuffle_lz4, algorithms,
+                    options.kernels);
       }
     }
     if (!options.pipeline)
-      time_stages(machine, sample, PixelType::int32, Codec::byte_offset, algorithms);
+      time_stages(machine, sample, PixelType::int32, Codec::byte_offset, algorithms,
+                  options.kernels);
   }
 }
 
@@ -148,6 +151,7 @@ int main(int argc, char** argv) try {
       ->check(CLI::IsMember({16, 32}));
   program.add_option("--algorithms", options.algorithms, "Which to time")
       ->check(CLI::IsMember(options.algorithms));
+  program.add_option("--kernel-sizes", options.kernels, "Time the stages with these sizes too");
   program.add_flag("--pipeline", options.pipeline, "Time all stages together, on a GPU");
   program.add_flag("--serial", options.serial, "Time floats and raw Jungfrau frames instead");
   program.add_flag("--hits", options.hits, "Time the clustering of hits instead");

@@ -124,7 +124,9 @@ class Bench:
     def floor(self, *arguments: object) -> float:
         """Frames a second that the host can read into pinned memory and upload."""
         rate, threads = measure([*self.stages, "--floor", *arguments], self.folder).output.split()
-        report("Floor: reading and uploading alone", f"{float(rate):.0f} frames/s, {threads} threads")
+        report(
+            "Floor: reading and uploading alone", f"{float(rate):.0f} frames/s, {threads} threads"
+        )
         return float(rate)
 
     def gpu_rate(
@@ -316,7 +318,9 @@ class EigerBench:
         for algorithm, target in targets.items():
             seconds_for = self.timer(["--device", "cuda"], ["--algorithm", algorithm])
             rate = 1 / each_further_frame(seconds_for, self.frames // 10, self.frames)
-            report(f"GPU, {self.frame} sweep -o spots.h5, {algorithm}", share_of(rate, floor), target)
+            report(
+                f"GPU, {self.frame} sweep -o spots.h5, {algorithm}", share_of(rate, floor), target
+            )
 
     def cpu_seconds(self, threads: int, profile: bool = False) -> float:
         """DIALS makes no profile, so by default neither do we."""
@@ -394,6 +398,8 @@ def main() -> None:
         chosen = [part for part in arguments.only if has_gpu or part.startswith("cpu")]
         if "gpu-stages" in chosen:
             subprocess.run([*bench.stages, "--device", "cuda:0"], check=True)
+            sizes = ["--frames", "P6", "T16", "--bits", "16", "--kernel-sizes", *"124567"]
+            subprocess.run([*bench.stages, "--device", "cuda:0", *sizes], check=True)
         if "cpu-stages" in chosen:
             subprocess.run([*bench.stages, "--device", "cpu", "--frames", "P6", "T16"], check=True)
         if "gpu-pipeline" in chosen:

@@ -39,7 +39,7 @@ constexpr auto goals = std::to_array<Goal>({
     {"dispersion_extended", "T16+20000", 0, "", "2 x T16"},
 });
 
-constexpr std::string_view stage_format = "{:<26} {:<10} {:>6} {:>8} {:>9} {:>8} {:>15}  {}\n";
+constexpr std::string_view stage_format = "{:<28} {:<10} {:>6} {:>8} {:>9} {:>8} {:>15}  {}\n";
 
 class Table {
  public:
@@ -109,7 +109,7 @@ void print_heading() {
 }
 
 void time_stages(const Machine& machine, const Sample& sample, PixelType type, Codec codec,
-                 std::span<const Algorithm> algorithms) {
+                 std::span<const Algorithm> algorithms, std::span<const int> other_kernels) {
   const OwnedFrame plain = test::encode(sample.pixels, type);
   const OwnedFrame packed = test::encode(sample.pixels, type, codec);
   const Copies copies(packed, machine.engine);
@@ -117,14 +117,19 @@ void time_stages(const Machine& machine, const Sample& sample, PixelType type, C
   const auto packed_bytes = static_cast<double>(packed.bytes.size());
   const auto plain_bytes = static_cast<double>(plain.bytes.size());
 
-  for (const Algorithm algorithm : algorithms) {
-    const Plan plan = Planner(settings_for(algorithm))
-                          .plan(std::make_shared<Detector>(sample.detector), {},
-                                algorithm == Algorithm::adaptive ? Need::always : Need::never);
+  const auto measure = [&](const Settings& settings) {
+    const Need profile = settings.algorithm == Algorithm::adaptive ? Need::always : Need::never;
+    const Plan plan =
+        Planner(settings).plan(std::make_shared<Detector>(sample.detector), {}, profile);
     StageTimes ignored;
-    const FrameResult expected =
+    FrameResult expected =
         cpu::make_engine(cpu::Simd::scalar)->find(std::array{plain.view()}, plan, ignored).front();
     const StageTimes times = copies.time(plan, expected, machine.is_gpu ? 9 : 3);
+    return std::pair(times, std::move(expected));
+  };
+  for (const Algorithm algorithm : algorithms) {
+    Settings settings = settings_for(algorithm);
+    const auto [times, expected] = measure(settings);
     if (algorithm == algorithms.front()) {
       if (machine.is_gpu) table.row("upload", "", times.upload, packed_bytes / machine.upload);
       table.row(fmt::format("decode {}", name_of(codec)), "", times.decode,
@@ -135,6 +140,13 @@ void time_stages(const Machine& machine, const Sample& sample, PixelType type, C
               plain_bytes / machine.memory_read);
     table.row("label " + name, std::to_string(expected.components.size()), times.label,
               static_cast<double>(sample.pixels.values.size()) / 8 / machine.memory_read);
+    if (uses_rings(algorithm)) continue;
+    for (const int size : other_kernels) {
+      settings.dispersion.kernel_size = {size, size};
+      const auto [own, found] = measure(settings);
+      table.row(fmt::format("{}, size {}", name, size), std::to_string(found.pixels.strong),
+                own.threshold, plain_bytes / machine.memory_read);
+    }
   }
 }
 

@@ -20,6 +20,6 @@ void print_heading();
 
 /// Checks the engine's answers for a frame, then times and prints its stages.
 void time_stages(const Machine& machine, const Sample& sample, PixelType type, Codec codec,
-                 std::span<const Algorithm> algorithms);
+                 std::span<const Algorithm> algorithms, std::span<const int> other_kernels);
 
 }  // namespace braggart::bench

@@ -65,7 +65,7 @@ vectorise(braggart_index index/cpu/scan.cpp)
 add_part(crystal USES ${frames} analysis index)
 target_include_directories(braggart_crystal SYSTEM PRIVATE ${GEMMI_INCLUDE_DIR})
 
-add_part(io USES base options LINKS ZLIB::ZLIB BZip2::BZip2)
+add_part(io USES base options LINKS ZLIB::ZLIB BZip2::BZip2 PkgConfig::DEFLATE)
 target_link_libraries(braggart_io PUBLIC PkgConfig::HDF5)
 
 add_part(formats USES ${frames} analysis cpu crystal io

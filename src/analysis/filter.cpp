@@ -20,7 +20,7 @@ Filter::Filter(const Settings& settings, const Detector& detector)
 }
 
 bool Filter::keeps(const Spot& spot, SpotCounts& counts, bool is_too_weak) const {
-  if (spot.pixels < limits_.min_size) {
+  if (is_too_small(spot.pixels)) {
     ++counts.too_small;
   } else if (is_too_large(spot)) {
     ++counts.too_large;

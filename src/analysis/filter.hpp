@@ -17,6 +17,7 @@ class Filter {
   /// Whether to keep the spot. Either way it is counted.
   bool keeps(const Spot& spot, SpotCounts& counts, bool is_too_weak = false) const;
 
+  [[nodiscard]] bool is_too_small(std::int64_t pixels) const { return pixels < limits_.min_size; }
   [[nodiscard]] bool is_too_large(const Spot& spot) const { return spot.pixels > limits_.max_size; }
 
  private:

@@ -10,7 +10,8 @@ namespace {
 /// New spots lie in the cache of another core.
 void prefetch(const Spot& spot) {
   __builtin_prefetch(&spot.pixels);
-  __builtin_prefetch(&spot.end);
+  __builtin_prefetch(&spot.begin);
+  __builtin_prefetch(&spot.index);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ class SpotBlocks {
  public:
   /// True once the block is full.
   bool add(const std::shared_ptr<const SpotList>& list) {
-    constexpr std::size_t block_spots = 2048;
+    constexpr std::size_t block_spots = 8192;
     constexpr std::size_t list_weight = 16;  // bounds the lists that a block keeps alive
     lists_.push_back(list);
     weight_ += list->spots.size() + list_weight;

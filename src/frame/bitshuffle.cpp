@@ -68,6 +68,12 @@ std::optional<Block> Chunk::next_block() {
                     .size = std::min(block_size_, blocks_size_ - done_)};
   rest_ = rest_.subspan(length_bytes + length);
   done_ += block.size;
+  // Each step would wait for memory. Neighbouring blocks are about as long as each other, which
+  // tells roughly where the one after the next begins.
+  constexpr std::size_t line = 64;
+  __builtin_prefetch(rest_.data());
+  for (const std::size_t ahead : {length - line, length, length + line})
+    __builtin_prefetch(rest_.data() + std::min(ahead, rest_.size()));
   return block;
 }
 

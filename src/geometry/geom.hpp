@@ -55,7 +55,7 @@ struct GeomMask {
   auto operator<=>(const GeomMask&) const = default;
 
   [[nodiscard]] bool rejects(std::uint32_t value) const {
-    return ((value & good_bits) != good_bits) | ((value & bad_bits) != 0);
+    return ((~value & good_bits) | (value & bad_bits)) != 0;
   }
 };
 

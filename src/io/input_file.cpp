@@ -1,6 +1,7 @@
 #include "io/input_file.hpp"
 
 #include <bzlib.h>
+#include <libdeflate.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -151,6 +152,74 @@ class WrappedFile final : public ByteStream {
   bool in_member_ = false;
 };
 
+/// libdeflate is over twice as fast as zlib, but unpacks only a whole member at once. So it takes
+/// over at a read that asks for nearly all of a file of one sound member, as that of a frame does.
+class GzipFile final : public ByteStream {
+ public:
+  GzipFile(std::filesystem::path path, std::unique_ptr<PlainFile> file)
+      : path_(std::move(path)), stream_(std::move(file)) {}
+
+  [[nodiscard]] std::size_t file_position() const override {
+    return whole_ ? packed_size_ : stream_.file_position();
+  }
+
+  void check_end() override {
+    if (!whole_) stream_.check_end();
+  }
+
+ private:
+  static constexpr std::size_t worth_a_try = 1 << 18;
+
+  using Bytes =
+      std::unique_ptr<std::byte[]>;  // NOLINT(*-avoid-c-arrays): a vector would be cleared
+  static Bytes bytes_for(std::size_t size) { return Bytes(new std::byte[size]); }
+
+  std::size_t fetch(std::span<std::byte> target) override {
+    if (target.size() >= worth_a_try && !std::exchange(has_tried_, true))
+      unpack_if_within(offset_ + 2 * target.size());
+    const std::size_t count =
+        whole_ ? std::min(target.size(), size_ - offset_) : stream_.read(target);
+    if (whole_) std::copy_n(whole_.get() + offset_, count, target.begin());
+    offset_ += count;
+    return count;
+  }
+
+  void pass(std::size_t count) override {
+    std::vector<std::byte> unwanted(count);
+    fetch(unwanted);
+  }
+
+  void unpack_if_within(std::size_t limit) {
+    const Descriptor file = open_regular_file(path_);
+    packed_size_ = file.size();
+    std::array<std::uint32_t, 1> last{};  // a member ends in its size
+    if (packed_size_ < sizeof(last) || packed_size_ > limit) return;
+    std::ignore =
+        file.read_at(packed_size_ - sizeof(last), std::as_writable_bytes(std::span(last)));
+    size_ = last[0];
+    if (size_ > limit || size_ < offset_) return;
+    const Bytes packed = bytes_for(packed_size_);
+    Bytes whole = bytes_for(size_);
+    const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
+        unpacker(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+    if (!unpacker) throw std::bad_alloc();
+    std::size_t used = 0;
+    if (libdeflate_gzip_decompress_ex(unpacker.get(), packed.get(),
+                                      file.read_at(0, {packed.get(), packed_size_}), whole.get(),
+                                      size_, &used, nullptr) == LIBDEFLATE_SUCCESS &&
+        used == packed_size_)
+      whole_ = std::move(whole);
+  }
+
+  std::filesystem::path path_;
+  WrappedFile<Gzip> stream_;
+  std::size_t offset_ = 0;
+  bool has_tried_ = false;
+  std::size_t packed_size_ = 0;
+  std::size_t size_ = 0;
+  Bytes whole_;
+};
+
 [[noreturn]] void cut_short(std::size_t held, std::size_t needed) {
   fail("the file is cut short: its data ends after {} of {} bytes", held, needed);
 }
@@ -195,7 +264,7 @@ void read_all(ByteStream& stream, std::span<std::byte> target) {
 std::unique_ptr<ByteStream> open_input(const std::filesystem::path& path, int threads) {
   auto file = std::make_unique<PlainFile>(path, threads);
   const std::string_view start = file->peek(64);  // enough for any format, which saves a call
-  if (start.starts_with(Gzip::magic)) return std::make_unique<WrappedFile<Gzip>>(std::move(file));
+  if (start.starts_with(Gzip::magic)) return std::make_unique<GzipFile>(path, std::move(file));
   if (start.starts_with(Bzip2::magic)) return std::make_unique<WrappedFile<Bzip2>>(std::move(file));
   return file;
 }

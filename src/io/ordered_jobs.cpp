@@ -1,5 +1,7 @@
 #include "io/ordered_jobs.hpp"
 
+#include <utility>
+
 namespace braggart {
 
 OrderedJobs::~OrderedJobs() {
@@ -18,8 +20,7 @@ void OrderedJobs::push(Job job) {
 
 void OrderedJobs::wait_until_at_most(std::size_t unwritten) {
   std::unique_lock lock(mutex_);
-  has_written_.wait(lock,
-                    [&] { return failure_ || started_ + jobs_.size() - written_ <= unwritten; });
+  has_written_.wait(lock, [&] { return failure_ || writes_.size() + jobs_.size() <= unwritten; });
   if (failure_) std::rethrow_exception(failure_);
 }
 
@@ -28,25 +29,36 @@ void OrderedJobs::serve() {
   while (true) {
     has_job_.wait(lock, [&] { return closing_ || !jobs_.empty(); });
     if (closing_ || failure_) return;
-    const Job job = std::move(jobs_.front());
+    Job job = std::move(jobs_.front());
     jobs_.pop_front();
-    const std::size_t turn = started_++;
+    Write& place = writes_.emplace_back();
     try {
       lock.unlock();
-      const Write write = job();
+      Write write = std::exchange(job, nullptr)();
       lock.lock();
-      has_written_.wait(lock, [&] { return failure_ || written_ == turn; });
-      if (failure_) return;
-      lock.unlock();
-      write();
-      lock.lock();
-      ++written_;
+      place = std::move(write);
+      if (!is_writing_) write_ready(lock);
     } catch (...) {
       lock.lock();
       failure_ = std::current_exception();
+      has_written_.notify_all();
     }
+  }
+}
+
+/// One thread writes all that is ready. Waking another for each turn would take longer than the
+/// writing, when the cores are busy.
+void OrderedJobs::write_ready(std::unique_lock<std::mutex>& lock) {
+  is_writing_ = true;
+  while (!writes_.empty() && writes_.front() && !failure_ && !closing_) {
+    Write write = std::exchange(writes_.front(), nullptr);
+    lock.unlock();
+    std::exchange(write, nullptr)();
+    lock.lock();
+    writes_.pop_front();
     has_written_.notify_all();
   }
+  is_writing_ = false;
 }
 
 }  // namespace braggart

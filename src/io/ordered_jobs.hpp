@@ -33,6 +33,7 @@ class OrderedJobs {
 
  private:
   void serve();
+  void write_ready(std::unique_lock<std::mutex>& lock);
   void wait_until_at_most(std::size_t unwritten);
 
   std::size_t most_threads_;
@@ -40,8 +41,9 @@ class OrderedJobs {
   std::condition_variable has_job_;
   std::condition_variable has_written_;
   std::deque<Job> jobs_;
-  std::size_t started_ = 0;
-  std::size_t written_ = 0;
+  std::deque<Write>
+      writes_;  ///< One for each job that is started and not written, once it is ready.
+  bool is_writing_ = false;
   bool closing_ = false;
   std::exception_ptr failure_;
   std::vector<std::jthread> threads_;

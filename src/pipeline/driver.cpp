@@ -94,8 +94,7 @@ void Driver::run_alike(std::span<FrameTask* const> group, StageTimes& times) {
 
 void Driver::finish(FrameTask& task, FrameResult result) const {
   task.frame.record.pixel_type = task.data.type;
-  finish_frame(task.frame, result, *task.plan, *settings_, task.needs, task.ring_width);
-  if (task.frame.joinable) task.frame.runs = std::move(result.runs);
+  finish_frame(task.frame, std::move(result), *task.plan, *settings_, task.needs, task.ring_width);
 }
 
 }  // namespace braggart

@@ -8,11 +8,25 @@
 namespace braggart {
 namespace {
 
+/// Most components are specks of noise, which need only be counted. Returns how many went.
+std::int64_t drop_small(FrameResult& result, const Filter& filter) {
+  std::vector<Component>& components = result.components;
+  std::size_t staying = 0;
+  for (std::size_t i = 0; i < components.size(); ++i) {
+    components[staying] = components[i];
+    if (!result.verdicts.empty()) result.verdicts[staying] = result.verdicts[i];
+    staying += filter.is_too_small(components[i].pixels) ? 0 : 1;
+  }
+  const auto dropped = static_cast<std::int64_t>(components.size() - staying);
+  components.resize(staying);
+  if (!result.verdicts.empty()) result.verdicts.resize(staying);
+  return dropped;
+}
+
 /// Counts a frame's spots as if it stood alone. Unless they are to be joined, only those kept stay.
-void judge_spots(ProcessedFrame& frame, std::span<const PeakVerdict> verdicts,
+void judge_spots(ProcessedFrame& frame, std::span<const PeakVerdict> verdicts, const Filter& filter,
                  const Settings& settings, const Needs& needs) {
   FrameRecord& record = frame.record;
-  const Filter filter(settings, *record.header.detector);
   const SpotFigures figures(*record.header.detector);
   const bool has_metrics = needs.metrics && has_geometry(*record.header.detector);
   std::vector<ResolvedSpot> resolved;
@@ -40,7 +54,7 @@ void judge_spots(ProcessedFrame& frame, std::span<const PeakVerdict> verdicts,
 
 }  // namespace
 
-void finish_frame(ProcessedFrame& frame, const FrameResult& result, const Plan& plan,
+void finish_frame(ProcessedFrame& frame, FrameResult result, const Plan& plan,
                   const Settings& settings, const Needs& needs, double ring_width) {
   FrameRecord& record = frame.record;
   if (!result.error.empty()) {
@@ -49,10 +63,14 @@ void finish_frame(ProcessedFrame& frame, const FrameResult& result, const Plan& 
     return;
   }
   record.pixels = result.pixels;
+  const Filter filter(settings, *record.header.detector);
+  // Runs name their components by number, and a small one may yet be joined to others.
+  if (result.runs.empty()) record.spots.too_small = drop_small(result, filter);
   frame.spots = spots_from(result, plan.layout(), record.name.image - 1);
   record.has_strong_runs = needs.strong_runs;
   if (needs.strong_runs) record.strong_runs = strong_runs_of(result, plan.layout());
-  judge_spots(frame, result.verdicts, settings, needs);
+  judge_spots(frame, result.verdicts, filter, settings, needs);
+  if (frame.joinable) frame.runs = std::move(result.runs);
   if (plan.profile) {
     record.profile = std::make_shared<Profile>(
         profile_of(result.rings, *plan.profile, ring_width, plan.units.step));

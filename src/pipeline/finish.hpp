@@ -7,7 +7,7 @@
 namespace braggart {
 
 /// The record has its name and header, and `joinable` is set. `ring_width` is the profile's.
-void finish_frame(ProcessedFrame& frame, const FrameResult& result, const Plan& plan,
+void finish_frame(ProcessedFrame& frame, FrameResult result, const Plan& plan,
                   const Settings& settings, const Needs& needs, double ring_width);
 
 /// The list of a frame's spots, as if it were a still.

@@ -32,6 +32,13 @@ BRAGGART_INLINE bool is_finite(float value) {
   return std::fabs(value) <= std::numeric_limits<float>::max();
 }
 
+/// Unlike && and ||, these do not branch.
+template <class... Tests>
+BRAGGART_INLINE bool all_hold(Tests... tests) {
+  return (static_cast<int>(tests) & ...) != 0;
+}
+BRAGGART_INLINE bool either_holds(bool a, bool b) { return !all_hold(!a, !b); }
+
 /// Integers stay integers, less their pedestal. They stop at the ends of int32.
 struct WholeCounts {
   static constexpr std::int64_t no_flag = std::int64_t{1} << 40;
@@ -40,11 +47,11 @@ struct WholeCounts {
   bool operator==(const WholeCounts&) const = default;
 
   [[nodiscard]] BRAGGART_INLINE std::int32_t of(std::int64_t value) const {
-    bool is_flagged = false;
-    for (const std::int64_t flag : flagged) is_flagged |= value == flag;
     const std::int64_t counts = value - pedestal;
+    bool is_masked = counts < INT32_MIN;
+    for (const std::int64_t flag : flagged) is_masked |= value == flag;
     const std::int64_t capped = counts > INT32_MAX ? INT32_MAX : counts;
-    return static_cast<std::int32_t>(is_flagged | (counts < INT32_MIN) ? INT32_MIN : capped);
+    return static_cast<std::int32_t>(is_masked ? masked_pixel : capped);
   }
 };
 
@@ -67,9 +74,9 @@ struct FixedPoint {
   /// `relative_gain` is that of the pixel's panel over that of the first.
   [[nodiscard]] BRAGGART_INLINE std::int32_t of(float value, float relative_gain = 1) const {
     const float steps = nearest((value - pedestal) / relative_gain * steps_per_count);
-    bool is_measured = (value >= low) & (value <= ceiling) & (steps > -most_steps);  // not NaN
+    bool is_measured = all_hold(value >= low, value <= ceiling, steps > -most_steps);  // not NaN
     for (const float flag : flagged) is_measured &= nearest(value) != flag;
-    const bool is_saturated = (value > high) | (steps >= most_steps);
+    const bool is_saturated = either_holds(value > high, steps >= most_steps);
     const float valid = steps < top ? steps : top;
     const float measured = is_saturated ? top + 1 : valid;
     return static_cast<std::int32_t>(is_measured ? measured : static_cast<float>(masked_pixel));
@@ -96,7 +103,7 @@ struct Pixel {
   /// A true division gives the same bits as aare does.
   BRAGGART_INLINE Pixel(std::int32_t raw, float pedestal, float gain)
       : kev((static_cast<float>(raw & 0x3FFF) - pedestal) / gain),
-        is_measured((raw >> 14 != 2) & (raw != lost) & is_finite(gain) & is_finite(kev)),
+        is_measured(all_hold(raw >> 14 != 2, raw != lost, is_finite(gain), is_finite(kev))),
         is_saturated(raw == saturated) {}
 
   [[nodiscard]] BRAGGART_INLINE std::int32_t steps(const FixedPoint& fixed) const {

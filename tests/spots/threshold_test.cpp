@@ -125,7 +125,7 @@ TEST_P(Threshold, RandomFramesWithOtherParameters) {
     ThresholdCase scene = random_scene(random, random_shape(random));
     vary_parameters(scene.settings.dispersion, random);
     if (random.chance(0.5))
-      scene.settings.dispersion.kernel_size = {random.between(1, 6), random.between(1, 6)};
+      scene.settings.dispersion.kernel_size = {random.between(1, 8), random.between(1, 8)};
     strong += check(scene);
   }
   EXPECT_GT(strong, 10'000);
@@ -152,6 +152,8 @@ TEST_P(Threshold, NearlyEmptyFrames) {
     scene.settings.keep_saturated = random.chance(0.5);
     if (random.chance(0.3)) add_mask(scene, random);
     if (random.chance(0.3)) vary_parameters(scene.settings.dispersion, random);
+    if (round % 2 == 1)
+      scene.settings.dispersion.kernel_size = {random.between(1, 7), random.between(1, 7)};
     strong += check(scene);
   }
   EXPECT_GT(strong, 50);

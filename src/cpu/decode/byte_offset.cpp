@@ -16,21 +16,26 @@ namespace braggart::cpu::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
-using Ints = hn::ScalableTag<std::int32_t>;
+// Eight tokens add up within 16 bits each, and so within the 128 in which shifts are quick.
+constexpr int summed_together = 8;
+constexpr int tokens_at_once = 2 * summed_together;
+
+#if HWY_TARGET != HWY_SCALAR
+
+using Ints = hn::CappedTag<std::int32_t, summed_together>;
 using IntVector = hn::Vec<Ints>;
 constexpr Ints ints;
 constexpr int lanes = static_cast<int>(hn::MaxLanes(ints));
 
-template <int step = 1>
-HWY_INLINE IntVector running_sum(IntVector deltas) {
-  if constexpr (step >= lanes) {
-    return deltas;
-  } else {
-    const IntVector from = hn::Iota(ints, -step);
-    const IntVector below =
-        hn::TableLookupLanes(deltas, hn::IndicesFromVec(ints, hn::Max(from, hn::Zero(ints))));
-    return running_sum<2 * step>(
-        hn::Add(deltas, hn::IfThenZeroElse(hn::Lt(from, hn::Zero(ints)), below)));
+/// The running sums within each eight tokens.
+HWY_INLINE void sum_tokens(const std::int8_t* tokens, std::int16_t* target) {
+  const hn::CappedTag<std::int16_t, tokens_at_once> shorts;
+  const hn::Rebind<std::int8_t, decltype(shorts)> bytes;
+  for (std::size_t i = 0; i < tokens_at_once; i += hn::MaxLanes(shorts)) {
+    auto sums = hn::PromoteTo(shorts, hn::LoadU(bytes, tokens + i));
+    sums = hn::Add(sums, hn::ShiftLeftLanes<1>(shorts, sums));
+    sums = hn::Add(sums, hn::ShiftLeftLanes<2>(shorts, sums));
+    hn::Store(hn::Add(sums, hn::ShiftLeftLanes<4>(shorts, sums)), shorts, target + i);
   }
 }
 
@@ -44,6 +49,31 @@ HWY_INLINE void store(IntVector values, Pixel* target) {
     hn::StoreU(hn::TruncateTo(pixels, bits), pixels, target);
   }
 }
+
+/// Decodes so many tokens, unless one is an escape. `value` is that of the pixel before them.
+template <class Pixel>
+HWY_INLINE bool decode_if_short(const std::int8_t* tokens, std::uint32_t& value, Pixel* target) {
+  const hn::CappedTag<std::int8_t, tokens_at_once> bytes;
+  const auto escape = hn::Set(bytes, static_cast<std::int8_t>(byte_offset::escape));
+  if (!hn::AllFalse(bytes, hn::Eq(hn::LoadU(bytes, tokens), escape))) return false;
+  alignas(32) std::array<std::int16_t, tokens_at_once> sums;
+  sum_tokens(tokens, sums.data());
+  for (int i = 0; i < tokens_at_once; i += lanes) {
+    const IntVector own = hn::PromoteTo(ints, hn::Load(hn::Rebind<std::int16_t, Ints>(), &sums[i]));
+    store(hn::Add(hn::Set(ints, static_cast<std::int32_t>(value)), own), target + i);
+    if ((i + lanes) % summed_together == 0) value += sums[i + lanes - 1];
+  }
+  return true;
+}
+
+#else
+
+template <class Pixel>
+bool decode_if_short(const std::int8_t* /*tokens*/, std::uint32_t& /*value*/, Pixel* /*target*/) {
+  return false;
+}
+
+#endif
 
 class TokenReader {
  public:
@@ -59,7 +89,7 @@ class TokenReader {
     for (int x = 0; x < width;) {
       x += read_short_tokens(row + x,
                              static_cast<int>(std::min<std::ptrdiff_t>(width - x, end_ - next_)));
-      const int count = std::min(width - x, lanes);
+      const int count = std::min(width - x, tokens_at_once);
       if (!read_any_tokens(row + x, count)) return false;
       x += count;
     }
@@ -74,20 +104,12 @@ class TokenReader {
   /// Whole vectors, up to the first with an escape. Returns how many pixels that gave.
   template <class Pixel>
   int read_short_tokens(Pixel* target, int limit) {
-    const hn::Rebind<std::int8_t, Ints> bytes;
     const auto* source = reinterpret_cast<const std::int8_t*>(next_);
-    const IntVector escape = hn::Set(ints, static_cast<std::int8_t>(byte_offset::escape));
-    const auto last_lane = hn::IndicesFromVec(ints, hn::Set(ints, lanes - 1));
-    IntVector value = hn::Set(ints, static_cast<std::int32_t>(value_));
+    std::uint32_t value = value_;
     int done = 0;
-    for (; done + lanes <= limit; done += lanes) {
-      const IntVector deltas = hn::PromoteTo(ints, hn::LoadU(bytes, source + done));
-      if (!hn::AllFalse(ints, hn::Eq(deltas, escape))) break;
-      const IntVector sums = running_sum(deltas);
-      store(hn::Add(value, sums), target + done);
-      value = hn::Add(value, hn::TableLookupLanes(sums, last_lane));
-    }
-    value_ = hn::GetLane(value);
+    while (done + tokens_at_once <= limit && decode_if_short(source + done, value, target + done))
+      done += tokens_at_once;
+    value_ = value;
     next_ += done;
     return done;
   }

@@ -32,12 +32,16 @@ class Band {
     // An odd number of lines, so that the rows of a column do not evict each other.
     const std::size_t pitch = round_up(width, word_bits) + max_kernel_radius + line;
     count_ = height + 2 * radius.y;
-    memory_.assign(count_ * pitch + max_kernel_radius + line, left_out);
+    memory_.assign((count_ + 2) * pitch + max_kernel_radius + line, left_out);
     void* start = memory_.data();
     std::size_t space = memory_.size() * sizeof(float);
     auto* first = static_cast<float*>(std::align(line * sizeof(float), 1, start, space));
     for (int i = 0; i < count_; ++i) rows_.at(i) = first + max_kernel_radius + i * pitch;
+    spare_ = {rows_.at(count_ - 1) + pitch, rows_.at(count_ - 1) + 2 * pitch};
   }
+
+  /// Two more rows with such margins, for sums down the columns.
+  [[nodiscard]] std::array<float*, 2> spare_rows() const { return spare_; }
 
   /// Row 0 is the highest that the first row's windows reach.
   [[nodiscard]] float* operator[](int row) const { return rows_[row]; }
@@ -48,6 +52,7 @@ class Band {
  private:
   std::vector<float> memory_;
   std::array<float*, most_rows> rows_{};
+  std::array<float*, 2> spare_{};
   int count_ = 0;
 };
 

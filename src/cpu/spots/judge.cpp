@@ -12,10 +12,9 @@ void add_row(std::span<WindowSums> sums, const Pixel* pixels, Word bits,
              std::bool_constant<adding> /*sign*/) {
   for (WindowSums& sum : sums) {
     const Pixel value = *pixels++;
-    if ((bits & 1) != 0 && value <= largest_summand) {
-      const WindowSums term(static_cast<std::int32_t>(value), true);
-      adding ? sum += term : sum -= term;
-    }
+    const WindowSums term(static_cast<std::int32_t>(value),
+                          (bits & (value <= largest_summand ? 1 : 0)) != 0);
+    adding ? sum += term : sum -= term;
     bits >>= 1;
   }
 }

@@ -61,6 +61,18 @@ HWY_INLINE Word convert_word(const Pixel* pixels, Word usable, Interval<Widened<
                              float* target) {
   const auto low = hn::Set(ints, static_cast<std::int32_t>(range.low));
   const auto high = hn::Set(ints, static_cast<std::int32_t>(range.high));
+  if (usable == ~Word{0}) {  // as most words are, and all their pixels are summed too
+    auto least = low;
+    auto greatest = high;
+#pragma GCC unroll 16
+    for (int i = 0; i < word_bits; i += lanes) {
+      const auto values = load_widened(pixels + i);
+      least = hn::Min(least, values);
+      greatest = hn::Max(greatest, values);
+      hn::Store(hn::ConvertTo(floats, values), floats, target + i);
+    }
+    if (hn::AllTrue(ints, hn::And(hn::Eq(least, low), hn::Eq(greatest, high)))) return usable;
+  }
   Word bits = 0;
   for (int i = 0; i < word_bits; i += lanes) {
     const auto values = load_widened(pixels + i);
@@ -183,9 +195,16 @@ template <class AnyRadius>
 class Column {
  public:
   HWY_INLINE Column(const Band& band, AnyRadius radius, int x)
-      : band_(band), radius_(radius), x_(x) {
-    for (int row = 0; row < Band::height + 2 * radius.y; ++row)
-      across_[row] = sum_across(band[row] + x);
+      : band_(band), radius_(radius), x_(x) {}
+
+  /// Sums the rows that the windows of a group reach. Groups must come from the top down.
+  HWY_INLINE void enter_group(int first) {
+    const int shared = 2 * radius_.y;
+    for (int i = 0; i < shared && first != next_group_; ++i)
+      across_[first + i] = sum_across(band_[first + i] + x_);
+    for (int i = shared; i < shared + Sieve::group_rows; ++i)
+      across_[first + i] = sum_across(band_[first + i] + x_);
+    next_group_ = first + Sieve::group_rows;
   }
 
   /// The windows of an even row and the next, which share all their rows but one.
@@ -238,6 +257,7 @@ class Column {
   const Band& band_;
   AnyRadius radius_;
   int x_;
+  int next_group_ = -1;
   int counted_ = 0;
   Sums across_[Band::most_rows];    // NOLINT(*-avoid-c-arrays): a template would drop the alignment
   Vector counts_[Band::most_rows];  // NOLINT(*-avoid-c-arrays)
@@ -266,32 +286,108 @@ class Prefetcher {
   std::ptrdiff_t offset_;
 };
 
+/// Tests the last row of each group, with sums that go down first and then across.
 template <class AnyRadius>
-void test_band(const ScreenJob& job, const Band& band, AnyRadius radius, int top) {
+HWY_NOINLINE void sift_band(const ScreenJob& job, const Band& band, AnyRadius radius, int top) {
   const Tests tests(job.plan);
-  const ScreenOutput output = job.output;
-  const int rows = std::min(Band::height, output.valid.shape.height - top);
   const Prefetcher prefetch(job, top + Band::height + radius.y);
-  for (int x = 0; x < output.valid.shape.width; x += lanes) {
+  const auto [sums, squares] = band.spare_rows();
+  const std::span<Word> passing = job.sieve.passing();
+  const int width = static_cast<int>(passing.size()) * word_bits;
+  for (int group = 0; group < Sieve::groups; ++group) {
+    const int first = group * Sieve::group_rows;
+    const int row = first + Sieve::group_rows - 1;
+    if (top + row >= job.output.valid.shape.height) {
+      std::ranges::fill(passing, ~Word{0});
+      job.sieve.add(group);
+      continue;
+    }
+    std::array<const float*, 2 * max_kernel_radius + 1> rows{};
+    for (int i = 0; i <= 2 * radius.y; ++i) rows[i] = band[row + i];
+    for (int x = 0; x < width; x += lanes) {
+      Sums down{.x = hn::Load(floats, rows[0] + x)};
+      down.y = hn::Mul(down.x, down.x);
+      for (int i = 1; i <= 2 * radius.y; ++i) {
+        const Vector value = hn::Load(floats, rows[i] + x);
+        down = {.x = hn::Add(down.x, value), .y = hn::MulAdd(value, value, down.y)};
+      }
+      hn::Store(down.x, floats, sums + x);
+      hn::Store(down.y, floats, squares + x);
+      prefetch(x, first);
+      prefetch(x, first + 1);
+    }
+    const Word* const valid = job.output.valid.row(top + row);
+    for (int index = 0; index < std::ssize(passing); ++index) {
+      Word bits = ~valid[index];
+      for (int x = index * word_bits, i = 0; i < word_bits; i += lanes, x += lanes) {
+        const auto at = [&, sums = sums, squares = squares](int offset) HWY_ATTR {
+          return Sums{hn::LoadU(floats, sums + x + offset),
+                      hn::LoadU(floats, squares + x + offset)};
+        };
+        Sums window = at(0);
+        for (int step = 1; step <= radius.x; ++step) window = window + (at(-step) + at(step));
+        bits |= bits_of(tests.may_be_rough(window.x, window.y)) << i;
+        prefetch(x, first + 2);
+        prefetch(x, first + 3);
+      }
+      passing[index] = bits;
+    }
+    job.sieve.add(group);
+  }
+}
+
+/// Tests a word's width of the band, where the sieve wants that.
+template <class AnyRadius>
+HWY_INLINE void test_word(const ScreenJob& job, const Band& band, AnyRadius radius, int top,
+                          int index, const Tests& tests, const Prefetcher* prefetch) {
+  const ScreenOutput& output = job.output;
+  const int rows = std::min(Band::height, output.valid.shape.height - top);
+  std::array<Word, Sieve::groups> wanted{};
+  Word any = 0;
+  for (int group = 0; group * Sieve::group_rows < rows; ++group) {
+    const Word columns = job.sieve.wanted(group)[index];
+    if (columns == 0) continue;
+    for (int row = group * Sieve::group_rows; row < std::min((group + 1) * Sieve::group_rows, rows);
+         ++row)
+      wanted[group] |= columns & output.valid.row(top + row)[index];
+    any |= wanted[group];
+  }
+  constexpr Word vector_bits = (Word{1} << lanes) - 1;
+  while (any != 0) {
+    const int bit = std::countr_zero(any) / lanes * lanes;
+    any &= ~(vector_bits << bit);
+    const int x = index * word_bits + bit;
     Column column(band, radius, x);
-    const auto test = [&](int row, Sums window) HWY_ATTR {
-      prefetch(x, row);
-      if (HWY_LIKELY(hn::AllFalse(floats, tests.may_be_rough(window.x, window.y))) || row >= rows)
-        return;
-      const Verdict verdict =
-          tests.decide(column.values(row), column.counts(row), window.x, window.y);
-      const int y = top + row;
-      const int index = x / word_bits;
-      output.passed.row(y)[index] |= verdict.passed << (x % word_bits) & output.valid.row(y)[index];
-      output.doubtful.row(y)[index] |=
-          verdict.doubtful << (x % word_bits) & output.valid.row(y)[index];
-    };
-    for (int row = 0; row < rows; row += 2) {
-      const std::array<Sums, 2> windows = column.windows(row);
-      test(row, windows[0]);
-      test(row + 1, windows[1]);
+    for (int group = 0; group < Sieve::groups; ++group) {
+      if ((wanted[group] >> bit & vector_bits) == 0) continue;
+      const auto test = [&](int row, Sums window) HWY_ATTR {
+        if (prefetch != nullptr) (*prefetch)(x, row);
+        if (hn::AllFalse(floats, tests.may_be_rough(window.x, window.y)) || row >= rows) return;
+        const Verdict verdict =
+            tests.decide(column.values(row), column.counts(row), window.x, window.y);
+        const Word asked = wanted[group] & output.valid.row(top + row)[index];
+        output.passed.row(top + row)[index] |= verdict.passed << bit & asked;
+        output.doubtful.row(top + row)[index] |= verdict.doubtful << bit & asked;
+      };
+      const int first = group * Sieve::group_rows;
+      column.enter_group(first);
+      for (int row = first; row < first + Sieve::group_rows; row += 2) {
+        const std::array<Sums, 2> windows = column.windows(row);
+        test(row, windows[0]);
+        test(row + 1, windows[1]);
+      }
     }
   }
+}
+
+template <class AnyRadius>
+void test_band(const ScreenJob& job, const Band& band, AnyRadius radius, int top) {
+  const bool is_sifted = job.sieve.is_used();
+  if (is_sifted) sift_band(job, band, radius, top);
+  const Tests tests(job.plan);
+  const Prefetcher prefetch(job, top + Band::height + radius.y);
+  for (int index = 0; index * word_bits < job.output.valid.shape.width; ++index)
+    test_word(job, band, radius, top, index, tests, is_sifted ? nullptr : &prefetch);
 }
 
 [[maybe_unused]] PixelCounts screen_band(const ScreenJob& job, Band& band, int top) {

@@ -4,6 +4,7 @@
 #include "braggart/record.hpp"
 #include "cpu/simd/band.hpp"
 #include "cpu/simd/simd.hpp"
+#include "cpu/spots/sieve.hpp"
 #include "frame/image.hpp"
 #include "spots/plan.hpp"
 
@@ -22,6 +23,7 @@ struct ScreenJob {
   const PanelSlot& panel;
   const Plan& plan;
   ScreenOutput output;
+  Sieve& sieve;  ///< A pixel that it does not want is neither passed nor doubtful.
 };
 
 /// Screens the band that starts at row `top`, and moves it down. Marks the valid and saturated

@@ -39,7 +39,8 @@ PixelCounts Thresholder::mark_panel(const AnyImageView& frame, const PanelSlot& 
       .frame = frame,
       .panel = panel,
       .plan = plan,
-      .output = {.valid = valid, .saturated = strong, .passed = rough, .doubtful = tested}};
+      .output = {.valid = valid, .saturated = strong, .passed = rough, .doubtful = tested},
+      .sieve = sieve_};
   Judge of_doubtful(frame, panel.area, rule,
                     extended ? Trial{Question::rough, tested, valid, rough}
                              : Trial{Question::strong, tested, valid, strong});
@@ -50,6 +51,7 @@ PixelCounts Thresholder::mark_panel(const AnyImageView& frame, const PanelSlot& 
   const auto behind = [&](int done, int reach) { return done == height ? height : done - reach; };
   PixelCounts counts;
   band_.reset(width, rule.kernel);
+  sieve_.reset(width, plan);
   for (int top = 0, read = 0, eroded = 0; top < height; top += Band::height) {
     const int screened = std::min(top + Band::height, height);
     for (; read < std::min(screened + rule.kernel.y, height); ++read) {

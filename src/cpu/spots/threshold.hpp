@@ -6,6 +6,7 @@
 #include "braggart/record.hpp"
 #include "cpu/simd/band.hpp"
 #include "cpu/simd/simd.hpp"
+#include "cpu/spots/sieve.hpp"
 #include "frame/image.hpp"
 #include "spots/plan.hpp"
 
@@ -35,6 +36,7 @@ class Thresholder {
   Bitmap tested_;  ///< A row holds its doubtful pixels, and later its core pixels.
   Bitmap strong_;
   Band band_;
+  Sieve sieve_;
 };
 
 }  // namespace braggart::cpu

@@ -78,7 +78,7 @@ class GroupReader {
     if (!is_below(y, height_)) return;
     group.usable = __ldg(usable_[y]);
     load(pixels_[y], group.words);
-    if (is_below(y + rows_prefetched, height_))
+    if (rows_prefetched > 0 && is_below(y + rows_prefetched, height_))
       asm("prefetch.global.L2 [%0];" ::"l"(pixels_[y + rows_prefetched]));
   }
 

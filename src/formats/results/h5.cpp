@@ -32,9 +32,22 @@ class ColumnsOf {
         is_indexed);
   }
 
-  void add(const SpotRow& spot) {
-    for (auto& [member, may_be_absent, stored] : columns_)
-      stored.add(may_be_absent && std::isnan(spot.*member) ? -1 : spot.*member);
+  /// The values of these spots, column after column.
+  [[nodiscard]] std::vector<Value> transposed(std::span<const SpotRow> spots) const {
+    std::vector<Value> values(columns_.size() * spots.size());
+    for (auto next = values.begin(); const Entry& column : columns_) {
+      next = std::ranges::transform(spots, next, [&](const SpotRow& spot) {
+               const Value value = spot.*column.member;
+               return column.may_be_absent && std::isnan(value) ? -1 : value;
+             }).out;
+    }
+    return values;
+  }
+
+  void add(std::span<const Value> transposed) {
+    const std::size_t count = transposed.size() / columns_.size();
+    for (std::size_t i = 0; i < columns_.size(); ++i)
+      columns_[i].stored.add_all(transposed.subspan(i * count, count));
   }
 
   void close() {
@@ -57,10 +70,32 @@ struct SpotColumns {
   ColumnsOf<std::int64_t> longs{output, is_indexed};
   ColumnsOf<std::int32_t> ints{output, is_indexed};
 
-  void add(const SpotRow& spot) {
-    reals.add(spot);
-    longs.add(spot);
-    ints.add(spot);
+  /// Any thread may make these, which leaves the one that writes only to copy them.
+  struct Block {
+    std::vector<double> reals;
+    std::vector<std::int64_t> longs;
+    std::vector<std::int32_t> ints;
+  };
+
+  [[nodiscard]] std::vector<Block> blocks_of(const SpotLists& lists) const {
+    constexpr std::size_t in_cache = 1024;
+    std::vector<SpotRow> spots;
+    for (const auto& list : lists) add_rows(*list, spots);
+    std::vector<Block> blocks;
+    for (std::size_t first = 0; first < spots.size(); first += in_cache) {
+      const auto part = std::span(spots).subspan(first, std::min(in_cache, spots.size() - first));
+      Block& block = blocks.emplace_back();
+      block.reals = reals.transposed(part);
+      block.longs = longs.transposed(part);
+      block.ints = ints.transposed(part);
+    }
+    return blocks;
+  }
+
+  void add(const Block& block) {
+    reals.add(block.reals);
+    longs.add(block.longs);
+    ints.add(block.ints);
   }
 
   void close() {
@@ -187,8 +222,8 @@ class ResultsH5 final : public Sink {
  private:
   void send_block() {
     jobs_.push([this, lists = blocks_.take(), records = std::exchange(records_, {})]() mutable {
-      std::vector<SpotRow> spots;
-      for (const auto& list : lists) add_rows(*list, spots);
+      std::vector<SpotColumns::Block> spots = tables_->spots.blocks_of(lists);
+      if (!tables_->lattices) lists.clear();
       std::vector<ProfileArrays::Row> rows(records.size());
       std::ranges::transform(records, rows.begin(), ProfileArrays::row_of);
       return [this, lists = std::move(lists), records = std::move(records), rows = std::move(rows),
@@ -198,7 +233,7 @@ class ResultsH5 final : public Sink {
           geometry_.add(records[i]);
           profiles_.add(records[i], std::move(rows[i]));
         }
-        for (const SpotRow& spot : spots) tables_->spots.add(spot);
+        for (const SpotColumns::Block& block : spots) tables_->spots.add(block);
         if (!tables_->lattices) return;
         for (const auto& list : lists) tables_->lattices->add(*list);
       };
@@ -214,7 +249,7 @@ class ResultsH5 final : public Sink {
   std::vector<std::string> warnings_;
   std::vector<FrameRecord> records_;
   SpotBlocks blocks_;
-  OrderedJobs jobs_;
+  OrderedJobs jobs_{6};
 };
 
 }  // namespace

@@ -102,6 +102,16 @@ class Column {
     if (held_.size() == chunk_rows) flush(creation_list({chunk_rows}));
   }
 
+  void add_all(std::span<const Value> values) {
+    while (!values.empty()) {
+      const auto part =
+          values.first(std::min<std::size_t>(values.size(), chunk_rows - held_.size()));
+      held_.insert(held_.end(), part.begin(), part.end());
+      if (held_.size() == chunk_rows) flush(creation_list({chunk_rows}));
+      values = values.subspan(part.size());
+    }
+  }
+
   /// A short column takes no more room than it needs.
   void close() {
     flush(creation_list());
