@@ -56,10 +56,14 @@ def main() -> None:
         words = ["run.lst", "-g", "run.geom", "--device", device, "--hits-only", "-o", "hits.cxi"]
         rounds = [(seconds_for(*words), seconds_for(*words, "--copy-frames")) for _ in range(5)]
         linked, copied = map(statistics.median, zip(*rounds, strict=True))
+        content = (folder / "hits.cxi").read_bytes()
+        start = time.perf_counter()
+        (folder / "plain").write_bytes(content)
+        writing = time.perf_counter() - start
         print(
             f"{count} frames on {device}: {linked:.2f} s with links, {copied:.2f} s with copies of "
-            f"{(folder / 'hits.cxi').stat().st_size / 1e6:.0f} MB: {copied / linked - 1:+.1%} "
-            "(target: under 10%)"
+            f"{len(content) / 1e6:.0f} MB: {copied / linked - 1:+.1%} "
+            f"(target: under 10%). Only writing those bytes takes {writing:.2f} s"
         )
 
 

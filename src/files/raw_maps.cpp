@@ -5,6 +5,7 @@
 #include "cpu/decode/decode.hpp"
 #include "files/any_file.hpp"
 #include "files/mask.hpp"
+#include "formats/elements.hpp"
 #include "io/hdf5/driver.hpp"
 #include "io/hdf5/node.hpp"
 

@@ -34,6 +34,22 @@ void place_square_to_beam(Detector& detector, double distance, Vec2 beam, Vec2 p
   }
 }
 
+void demand_one_pixel_size(const Detector& detector) {
+  if (detector.is_from_geom)
+    fail("{} cannot change a .geom, whose panels each have their own `res`", option("pixel_size"));
+  if (std::ranges::any_of(detector.panels, [](const Panel& panel) { return !!panel.pixel_size; }))
+    fail("{} cannot change panels that differ in their pixel size", option("pixel_size"));
+}
+
+/// A camera length runs along the beam, however the first of many panels is tilted.
+Vec3 shift_as_in_crystfel(const Placement& first, Vec2 pixel, const Geometry& changes) {
+  const Vec2 beam = changes.beam.value_or(Vec2());
+  const Vec3 hit = first.origin + beam.x * pixel.x * first.fast + beam.y * pixel.y * first.slow;
+  Vec3 shift = changes.beam ? Vec3{.x = -hit.x, .y = -hit.y} : Vec3();
+  if (changes.distance) shift.z = -*changes.distance - first.origin.z;
+  return shift;
+}
+
 }  // namespace
 
 TrustedRange trusted_range_between(double low, double high) {
@@ -126,11 +142,7 @@ std::optional<Vec3> shift_between(const Detector& from, const Detector& to) {
 
 void amend_geometry(Detector& detector, const Geometry& changes) {
   Geometry& geometry = detector.geometry;
-  if (detector.is_from_geom && changes.pixel_size)
-    fail("{} cannot change a .geom, whose panels each have their own `res`", option("pixel_size"));
-  if (changes.pixel_size &&
-      std::ranges::any_of(detector.panels, [](const Panel& panel) { return !!panel.pixel_size; }))
-    fail("{} cannot change panels that differ in their pixel size", option("pixel_size"));
+  if (changes.pixel_size) demand_one_pixel_size(detector);
   if (changes.wavelength) geometry.wavelength = changes.wavelength;
   if (changes.pixel_size) geometry.pixel_size = changes.pixel_size;
 
@@ -150,14 +162,7 @@ void amend_geometry(Detector& detector, const Geometry& changes) {
   }
   if (!geometry.distance || !geometry.pixel_size) return;
   if (detector.is_from_geom) {
-    // A camera length runs along the beam, however the first of many panels is tilted.
-    const Vec2 pixel = pixel_size_of(detector, 0);
-    const Vec2 beam = changes.beam.value_or(Vec2());
-    const Vec3 hit =
-        first->origin + beam.x * pixel.x * first->fast + beam.y * pixel.y * first->slow;
-    Vec3 shift = changes.beam ? Vec3{.x = -hit.x, .y = -hit.y} : Vec3();
-    if (changes.distance) shift.z = -*changes.distance - first->origin.z;
-    shift_panels(detector, shift);
+    shift_panels(detector, shift_as_in_crystfel(*first, pixel_size_of(detector, 0), changes));
     return;
   }
   // As on a detector's arm, the distance changes along the normal.

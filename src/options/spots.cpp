@@ -20,7 +20,7 @@ Section thresholds(Settings& settings) {
           {"kernel_size", "Y [X]", kernel_radii(own.kernel_size),
            "Radii of the window around a pixel", "",
            "They are 1 to 32, slow axis first as in DIALS, so the default window is 7 × 7 pixels. "
-           "A GPU is several times faster with the default than with any other",
+           "A GPU is fastest with the default, and several times slower with radii above 7",
            unless_dispersion},
           {"sigma_background", "B", number(own.sigma_background, not_negative),
            "How much rougher than Poisson noise a window must be, in sigmas", "", "",

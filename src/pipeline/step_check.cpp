@@ -17,7 +17,8 @@ struct FloatTally {
 
   void add(float value, const FixedPoint& fixed) {
     const float steps = std::fabs(value * fixed.steps_per_count);
-    if (!(value >= fixed.low && value <= std::min(fixed.high, fixed.ceiling))) return;
+    if (std::isnan(value) || value < fixed.low || value > std::min(fixed.high, fixed.ceiling))
+      return;
     ++all;
     rounded_to_zero += steps > 0 && steps <= 0.5F ? 1 : 0;
     too_large += steps >= FixedPoint::most_steps ? 1 : 0;

@@ -156,6 +156,15 @@ std::vector<FrameHeader> models_in(const hdf5::Node& root) {
   return headers;
 }
 
+std::shared_ptr<const Detector> shifted(std::shared_ptr<const Detector> model, Vec3 shift,
+                                        const ResultColumns& table) {
+  if (shift == Vec3()) return model;
+  if (!std::isfinite(shift.x + shift.y + shift.z)) table.refuse("shift");
+  const auto detector = std::make_shared<Detector>(*model);
+  shift_panels(*detector, shift);
+  return detector;
+}
+
 Run with_stored_geometry(const hdf5::Node& root, std::vector<FrameRecord> records) {
   const ResultColumns table(root, "/geometry", "model");
   if (table.rows() != records.size()) table.refuse("model");
@@ -183,14 +192,9 @@ Run with_stored_geometry(const hdf5::Node& root, std::vector<FrameRecord> record
       header.train = records[i].header.train;
       header.pulse = records[i].header.pulse;
       records[i].header = header;
-      if (const Vec3 move =
-              shift.empty() ? Vec3() : Vec3{shift[3 * i], shift[3 * i + 1], shift[3 * i + 2]};
-          move != Vec3()) {
-        if (!std::isfinite(move.x + move.y + move.z)) table.refuse("shift");
-        Detector detector = *header.detector;
-        shift_panels(detector, move);
-        records[i].header.detector = std::make_shared<Detector>(std::move(detector));
-      }
+      if (!shift.empty())
+        records[i].header.detector =
+            shifted(header.detector, {shift[3 * i], shift[3 * i + 1], shift[3 * i + 2]}, table);
     }
     run.add_frame(std::move(records[i]),
                   is_sound && std::exchange(last_sweep, sweep[i]) != sweep[i]);

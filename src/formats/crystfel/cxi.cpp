@@ -51,7 +51,7 @@ bool may_replace(const fs::path& geometry) {
   return !std::getline(file, first) || first + '\n' == cxi::geometry_heading;
 }
 
-const hdf5::Output& with_groups(const hdf5::Output& output) {
+hdf5::Output& with_groups(hdf5::Output& output) {
   constexpr std::int32_t cxi_version = 150;
   output.add_scalar("/cxi_version", cxi_version);
   for (const char* group : {"/entry_1", "/entry_1/data_1", cxi::peaks_path})

@@ -44,9 +44,8 @@ Id hdf5_type(PixelType type) {
 Id frames_creation_list(const Extent& chunk, PixelType type) {
   Id list = hdf5::creation_list(chunk);
   const TrustedRange limits = limits_of(type);
-  const double marker = type == PixelType::float32
-                            ? NAN
-                            : static_cast<double>(limits.low < 0 ? limits.low : limits.high);
+  const auto extreme = static_cast<double>(limits.low < 0 ? limits.low : limits.high);
+  const double marker = type == PixelType::float32 ? NAN : extreme;
   check(H5Pset_fill_value(list, H5T_NATIVE_DOUBLE, &marker));
   return list;
 }

@@ -176,6 +176,26 @@ std::shared_ptr<const EventFile::Layout> EventFile::layout_for(
   });
 }
 
+hdf5::Holes EventFile::read_module(Module& module, std::span<std::byte> rows, int width,
+                                   bool is_in_place, FrameBuffer& room) {
+  hdf5::Holes holes;
+  try {
+    if (!module.plane) fail("{}", module.fault);
+    if (is_in_place) {
+      module.plane->copy(rows, holes);
+    } else {
+      std::ranges::fill(rows, std::byte{0});
+      copy_as_floats(module.plane->read(room, holes), reinterpret_cast<float*>(rows.data()), width);
+    }
+  } catch (const Error& error) {
+    std::ranges::fill(rows, std::byte{0});
+    holes.cause = module.fault = error.what();
+  }
+  if (!holes.cause.empty() && (!is_in_place || !module.fault.empty()))
+    holes.runs = {{.first = 0, .count = Shape{width, module.shape.height}.pixels()}};
+  return holes;
+}
+
 /// Modules of one type and width are read in place. Any others become floats.
 EncodedFrame EventFile::read_modules(std::span<Module> modules, Shape frame, FrameBuffer& buffer,
                                      hdf5::Holes& holes) {
@@ -194,22 +214,7 @@ EncodedFrame EventFile::read_modules(std::span<Module> modules, Shape frame, Fra
     for (std::size_t first = 0; Module& module : modules) {
       const std::size_t count = Shape{frame.width, module.shape.height}.pixels();
       const std::span<std::byte> rows = all.subspan(first * element->size, count * element->size);
-      hdf5::Holes own;
-      try {
-        if (!module.plane) fail("{}", module.fault);
-        if (are_alike) {
-          module.plane->copy(rows, own);
-        } else {
-          std::ranges::fill(rows, std::byte{0});
-          copy_as_floats(module.plane->read(room, own), reinterpret_cast<float*>(rows.data()),
-                         frame.width);
-        }
-      } catch (const Error& error) {
-        std::ranges::fill(rows, std::byte{0});
-        own.cause = module.fault = error.what();
-      }
-      if (!own.cause.empty() && (!are_alike || !module.fault.empty()))
-        own.runs = {{.first = 0, .count = count}};
+      const hdf5::Holes own = read_module(module, rows, frame.width, are_alike, room);
       for (const hdf5::Run& run : own.runs) holes.runs.push_back({first + run.first, run.count});
       if (!own.cause.empty()) holes.cause = own.cause;
       first += count;

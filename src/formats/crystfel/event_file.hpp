@@ -58,6 +58,8 @@ class EventFile {
                                                          const Event& event) const;
   [[nodiscard]] std::vector<Module> modules_of(const Event& event) const;
   [[nodiscard]] std::shared_ptr<const Layout> layout_for(std::span<const Module> modules) const;
+  static hdf5::Holes read_module(Module& module, std::span<std::byte> rows, int width,
+                                 bool is_in_place, FrameBuffer& room);
   static EncodedFrame read_modules(std::span<Module> modules, Shape frame, FrameBuffer& buffer,
                                    hdf5::Holes& holes);
   static std::optional<Hdf5Place> place_of(std::span<const Module> modules);

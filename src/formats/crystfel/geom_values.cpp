@@ -82,9 +82,9 @@ Vec3 read_direction(std::string_view text) {
     const double part = sign * take_number(rest).value_or(1);
     if (rest.find_first_of("xyz") != 0)
       fail("'{}' is not a direction such as -0.002x +0.999y", excerpt(text));
-    (rest[0] == 'x' ? direction.x : rest[0] == 'y' ? direction.y : direction.z) += part;
+    direction.*std::array{&Vec3::x, &Vec3::y, &Vec3::z}.at(rest[0] - 'x') += part;
   }
-  if (!(length(direction) > 1e-3 && length(direction) < 1e3))
+  if (const bool is_sound = length(direction) > 1e-3 && length(direction) < 1e3; !is_sound)
     fail("'{}' cannot be the step from one pixel to the next", excerpt(text));
   return direction;
 }
@@ -122,10 +122,9 @@ std::optional<GeomQuantity> read_quantity(std::string_view key, std::string_view
     fail("{} takes a number or a path with the unit {} or {}, not '{}'", key, known->units[0].name,
          known->units[1].name, excerpt(text));
   const double value = quantity.value_of(quantity.number);
-  if (quantity.path.empty() &&
-      !(std::abs(value) < 1e9 &&
-        (quantity.number > 0 || known->kind == GeomQuantity::Kind::length)))
-    fail("{} cannot be {}", key, excerpt(text));
+  const bool is_sound =
+      std::abs(value) < 1e9 && (quantity.number > 0 || known->kind == GeomQuantity::Kind::length);
+  if (quantity.path.empty() && !is_sound) fail("{} cannot be {}", key, excerpt(text));
   constexpr double longest_hutch = 5e4;  // in mm
   if (key == "clen" && name.empty() && std::abs(value) > longest_hutch)
     fail("clen is in metres unless it says mm, and cannot be {}", excerpt(text));

@@ -37,10 +37,8 @@ void shuffle_block(std::span<const std::byte> block, std::size_t element_size,
                    std::uint8_t* planes) {
   std::array<std::uint64_t, block_bytes / 8> squares;
   auto* by_byte = reinterpret_cast<std::uint8_t*>(squares.data());
-  (element_size == 1 ? deal<1>
-   : element_size == 2
-       ? deal<2>
-       : deal<4>)(reinterpret_cast<const std::uint8_t*>(block.data()), block.size(), by_byte);
+  std::array{deal<1>, deal<2>, deal<4>}.at(element_size / 2)(
+      reinterpret_cast<const std::uint8_t*>(block.data()), block.size(), by_byte);
   for (std::uint64_t& square : std::span(squares).first(block.size() / 8))
     square = transposed_bits(square);
   const std::size_t count = block.size() / element_size;

@@ -56,7 +56,8 @@ bool Assembly::project(const Detector& detector) {
   const Vec2 size{std::ceil(high.x - low.x - 1e-3), std::ceil(high.y - low.y - 1e-3)};
   const double most_pixels = std::min(16.0 * static_cast<double>(detector.shape.pixels()) + 0x1p22,
                                       1.0 * max_frame_pixels);
-  if (!(std::min(size.x, size.y) >= 1 && size.x * size.y < most_pixels)) return false;
+  const bool fits = std::min(size.x, size.y) >= 1 && size.x * size.y < most_pixels;
+  if (!fits) return false;
   shape_ = {static_cast<int>(size.x), static_cast<int>(size.y)};
   for (PanelPlace& panel : panels_) panel.corner = {panel.corner.x - low.x, panel.corner.y - low.y};
   return true;

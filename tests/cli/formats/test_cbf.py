@@ -106,6 +106,19 @@ def test_is_refused_with_its_cause(braggart, cause):
     assert cause in message
 
 
+def test_a_large_frame_in_gzip_reads_as_a_small_one_does(braggart):
+    """A large one is unpacked in one piece where that can be done."""
+    clean = cbf(np.tile(PIXELS, (15, 10)))
+    expected = braggart.spots(braggart.write("clean.cbf", clean))
+    assert len(expected) == 300
+    whole = gzip.compress(clean)
+    halves = gzip.compress(clean[: len(clean) // 2]) + gzip.compress(clean[len(clean) // 2 :])
+    for content in (whole, halves, whole + bytes(500)):
+        assert braggart.spots(braggart.write("x.cbf.gz", content)) == expected
+    for content, cause in [(flipped(whole, -6), "is damaged"), (whole[:-3], "is cut short")]:
+        assert cause in braggart("find", braggart.write("x.cbf.gz", content), status=1).stderr
+
+
 def test_geometry_is_demanded_only_by_what_needs_it(braggart):
     expected = braggart.spots(braggart.write("clean.cbf", CLEAN), "--d-min", 10)
     assert len(expected) == 1
