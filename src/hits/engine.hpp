@@ -43,6 +43,13 @@ struct Horizon {
            (!rule.has_window ||
             (rule.is_within_window(hit.time, time) && rule.is_within_window(last_time, hit.time)));
   }
+
+  /// Whether it reaches this hit, and every hit that is linked to this one.
+  [[nodiscard]] bool surrounds(const Hit& hit, const HitRule& rule) const {
+    if (!has_hits || hit.event != event) return has_hits && hit.event > event;
+    return hit.module >= module &&
+           (!rule.has_window || (hit.time >= time && hit.time <= last_time));
+  }
 };
 
 /// What clustering says of one hit.

@@ -127,6 +127,21 @@ struct ClusterSums {
     peak_charge = std::max(peak_charge, charge);
   }
 
+  /// `share` is the hit's weight, and `gap` is that of a quad.
+  BRAGGART_INLINE void add(const Hit& hit, double share, int gap, const Hit& origin) {
+    const Sum amount = ChargeSum<Sum>::from(share);
+    weight.add(amount);
+    x.add(amount, timepix::with_gap(hit.x, gap), origin.x);
+    y.add(amount, timepix::with_gap(hit.y, gap), origin.y);
+    add_peak(hit.charge, hit.time);
+    time = std::min(time, hit.time);
+  }
+
+  BRAGGART_INLINE void finish(const Hit& origin) {
+    x.finish(weight.value, origin.x);
+    y.finish(weight.value, origin.y);
+  }
+
   /// For whole charges.
   BRAGGART_HOST_DEVICE void merge(const ClusterSums& other) {
     weight.add(other.weight.value);
@@ -151,16 +166,10 @@ BRAGGART_INLINE ClusterSums<Sum> sum_cluster(const Hits& hits, ListView<std::uin
   const Hit origin = hits[members[0]];
   for (std::uint32_t i = Team::rank(); i < members.size; i += Team::size()) {
     const Hit hit = hits[members[i]];
-    const Sum weight = ChargeSum<Sum>::from(weight_of(hit.charge));
-    sums.weight.add(weight);
-    sums.x.add(weight, timepix::with_gap(hit.x, gap), origin.x);
-    sums.y.add(weight, timepix::with_gap(hit.y, gap), origin.y);
-    sums.add_peak(hit.charge, hit.time);
-    sums.time = std::min(sums.time, hit.time);
+    sums.add(hit, weight_of(hit.charge), gap, origin);
   }
   Team::merge_all(sums);
-  sums.x.finish(sums.weight.value, origin.x);
-  sums.y.finish(sums.weight.value, origin.y);
+  sums.finish(origin);
   return sums;
 }
 
@@ -193,29 +202,36 @@ BRAGGART_INLINE bool has_sound_moments(const Cluster& cluster) {
          cluster.y <= cluster.y1 - 1 && cluster.x_variance >= 0 && cluster.y_variance >= 0;
 }
 
+/// `any` is one of its hits. If the row lacks_moments(), they are to be set with OneSignedCharge.
+template <class Sum>
+BRAGGART_INLINE void set_row(Cluster& cluster, const ClusterSums<Sum>& sums, const Hit& any,
+                             std::uint32_t size, ListView<TriggerTime> triggers) {
+  cluster.event = any.event;
+  cluster.module = any.module;
+  cluster.charge = sums.weight.total();
+  cluster.peak_charge = sums.peak_charge;
+  cluster.time = sums.time;
+  cluster.peak_time = sums.peak_time;
+  cluster.time_of_flight = timepix::time_of_flight(any.event, sums.time, triggers);
+  cluster.size = static_cast<std::int32_t>(size);
+  cluster.x0 = sums.x.low;
+  cluster.x1 = sums.x.high + 1;
+  cluster.y0 = sums.y.low;
+  cluster.y1 = sums.y.high + 1;
+  if (cluster.charge != 0) set_moments(cluster, sums);
+}
+
+BRAGGART_INLINE bool lacks_moments(const Cluster& cluster) {
+  return cluster.charge == 0 || !has_sound_moments(cluster);
+}
+
 template <class Sum, class Team = Alone, class Hits>
 BRAGGART_INLINE Cluster measure_cluster(const Hits& hits, ListView<std::uint32_t> members,
                                         const HitRule& rule) {
   const ClusterSums<Sum> sums = sum_cluster<Sum, Team>(hits, members, rule.quad_gap, FullCharge());
-  const Hit any = hits[members[0]];
-  Cluster cluster{.event = any.event,
-                  .module = any.module,
-                  .x = 0,
-                  .y = 0,
-                  .x_variance = 0,
-                  .y_variance = 0,
-                  .charge = sums.weight.total(),
-                  .peak_charge = sums.peak_charge,
-                  .time = sums.time,
-                  .peak_time = sums.peak_time,
-                  .time_of_flight = timepix::time_of_flight(any.event, sums.time, rule.triggers),
-                  .size = static_cast<std::int32_t>(members.size),
-                  .x0 = sums.x.low,
-                  .x1 = sums.x.high + 1,
-                  .y0 = sums.y.low,
-                  .y1 = sums.y.high + 1};
-  if (cluster.charge != 0) set_moments(cluster, sums);
-  if (cluster.charge == 0 || !has_sound_moments(cluster))
+  Cluster cluster{};
+  set_row(cluster, sums, hits[members[0]], members.size, rule.triggers);
+  if (lacks_moments(cluster))
     set_moments(cluster, sum_cluster<Sum, Team>(hits, members, rule.quad_gap,
                                                 OneSignedCharge{cluster.charge}));
   return cluster;

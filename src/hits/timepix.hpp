@@ -86,17 +86,27 @@ BRAGGART_HOST_DEVICE inline std::int32_t clock_step(std::uint64_t from, std::uin
   return static_cast<std::int32_t>((to - static_cast<std::uint32_t>(from)) << 2) >> 2;
 }
 
-BRAGGART_HOST_DEVICE inline double time_of_flight(std::uint64_t event, std::int64_t time,
-                                                  ListView<TriggerTime> triggers) {
+/// Whether the trigger is no later than this time in ticks.
+BRAGGART_INLINE bool has_come(const TriggerTime& trigger, std::uint64_t event, std::int64_t time) {
+  return trigger.event == event ? trigger.time <= time * trigger_units_per_tick
+                                : trigger.event < event;
+}
+
+/// How many of the triggers have come.
+BRAGGART_INLINE std::uint32_t count_come(ListView<TriggerTime> triggers, std::uint64_t event,
+                                         std::int64_t time) {
+  return partition_point(0U, triggers.size,
+                         [&](std::uint32_t i) { return has_come(triggers[i], event, time); });
+}
+
+BRAGGART_INLINE double time_of_flight(std::uint64_t event, std::int64_t time,
+                                      ListView<TriggerTime> triggers) {
   constexpr double none = std::numeric_limits<double>::quiet_NaN();
-  if (triggers.size == 0) return none;
-  const std::int64_t now = time * trigger_units_per_tick;
-  const std::uint32_t past = partition_point(0U, triggers.size, [&](std::uint32_t i) {
-    return triggers[i].event == event ? triggers[i].time <= now : triggers[i].event < event;
-  });
+  const std::uint32_t past = count_come(triggers, event, time);
   if (past == 0) return none;
   const TriggerTime& last = triggers[past - 1];
   if (last.event != event || last.is_gap) return none;
+  const std::int64_t now = time * trigger_units_per_tick;
   return static_cast<double>(now - last.time) * timepix_tick_ns / trigger_units_per_tick;
 }
 

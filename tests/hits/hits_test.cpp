@@ -87,6 +87,13 @@ struct RandomCase {
   }
 };
 
+std::string table_of(const Hits& hits) {
+  std::string text = "event,module,x,y,time,charge\n";
+  for (const Hit& h : hits)
+    text += fmt::format("{},{},{},{},{},{}\n", h.event, h.module, h.x, h.y, h.time, h.charge);
+  return text;
+}
+
 class Clusters : public EveryDevice {
  protected:
   static Clustering run(const Hits& hits, const ClusterSettings& settings = {},
@@ -122,17 +129,66 @@ TEST_P(Clusters, RandomStreamsEqualOnePassAtAnyBatchSize) {
   for (int seed = 200; seed < 260 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     RandomCase event(seed);
-    std::ofstream file(path);
-    file << "event,module,x,y,time,charge\n";
-    for (const Hit& h : event.hits)
-      file << fmt::format("{},{},{},{},{},{}\n", h.event, h.module, h.x, h.y, h.time, h.charge);
-    file.close();
+    std::ofstream(path) << table_of(event.hits);
     const Clustering expected = reference::cluster(event.hits, event.settings);
     for (const int batch : {event.from(1, 40), event.from(100, 2000)}) {
       const ClusteredFile found(path, event.settings, {}, {.device = GetParam(), .batch = batch});
       expect_same(found.all, expected);
     }
   }
+}
+
+/// Busy pixels, whose hits come from nearly in order of time to in none.
+Hits hits_out_of_order(RandomCase& event) {
+  const int side = event.from(1, 30);
+  const int far = event.one_in(6) ? 100'000 : 0;
+  const int lag = std::array{0, 3, 20, 300, 100'000}.at(event.from(0, 4));
+  const int modules = event.from(1, 2);
+  std::int64_t now = event.one_in(2) ? -500 : INT64_MIN + 200'000;
+  Hits hits(event.from(1, 2500));
+  for (Hit& hit : hits) {
+    now += event.from(0, 2);
+    hit = {.module = static_cast<std::uint64_t>(event.from(1, modules) - 1),
+           .time = now - event.from(0, lag) + (event.one_in(300) ? event.from(-999, 999) : 0),
+           .charge = 1.0 * event.from(0, 3),
+           .x = event.from(0, side) + far * event.from(0, 1),
+           .y = event.from(0, side) + far * event.from(0, 1)};
+  }
+  return hits;
+}
+
+TEST_P(Clusters, HitsInAnyDisorderEqualTheReferenceOnOneThreadAndInStreams) {
+  TemporaryFolder folder;
+  for (int seed = 300; seed < 420 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    RandomCase event(seed);
+    const Hits hits = hits_out_of_order(event);
+    const ClusterSettings settings{.connectivity = event.settings.connectivity,
+                                   .window = std::array{0, 1, 5, 40, 400}.at(event.from(0, 4))};
+    const Clustering expected = reference::cluster(hits, settings);
+    Clusterer clusterer(settings, {.device = GetParam(), .threads = 1});
+    expect_same(cluster(clusterer, hits), expected);
+    if (hits[0].time < INT32_MIN) continue;
+    const ClusteredFile found(folder.write("hits.csv", table_of(hits)), settings, {},
+                              {.device = GetParam(), .threads = 1, .batch = event.from(50, 900)});
+    expect_same(found.all, expected);
+  }
+}
+
+TEST_P(Clusters, ChargesOfBothSignsGiveTheSameOnOneCoreAsElsewhere) {
+  RandomCase event(500);
+  Hits hits(60'000);
+  for (Hit& hit : hits)
+    hit = {.charge = 1.0 * event.from(-3, 3), .x = event.from(-200, 250), .y = event.from(0, 450)};
+  Clusterer on_one_core({}, {.device = "cpu", .threads = 1});
+  expect_same(cluster(on_one_core, hits), run(hits));
+}
+
+TEST_P(Clusters, TwoPixelsFireBackwardsInTime) {
+  Hits hits(400'000);
+  for (int i = 0; i < std::ssize(hits); ++i) hits[i] = {.time = -100 * std::int64_t{i}, .x = i % 2};
+  Clusterer clusterer({.window = 128}, {.device = GetParam(), .threads = 1});
+  EXPECT_EQ(cluster(clusterer, hits).counts.clusters, 1);
 }
 
 TEST_P(Clusters, CmsPatternInAnyOrderAndInBatchesOfEvents) {

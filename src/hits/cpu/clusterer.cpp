@@ -53,38 +53,48 @@ ClusterCounts HitClusterer::number(const HitRule& rule) {
   ClusterCounts counts;
   labels_.resize(roots_.size());
   kept_roots_.resize(roots_.size());
+  const bool drops_duplicates = rule.drops_duplicates;
   std::int32_t clusters = 0;
-  for (std::uint32_t i = 0; i < roots_.size(); ++i) {
-    // Every hit takes the next label, and all but the roots then that of their root: no branch.
+  for (std::size_t i = 0; i < roots_.size(); ++i) {
     const std::uint32_t root = roots_[i];
-    const bool stays = is_cut_[i] == 0 && (!rule.drops_duplicates || duplicates_[i] == 0);
+    if (!is_root_index(root)) [[unlikely]] {
+      labels_[i] = -1;
+      ++counts.unlabelled;
+      counts.out_of_range += root == out_of_range_root ? 1 : 0;
+      continue;
+    }
+    // Every hit takes the next label, and all but the roots then that of their root: no branch.
+    const bool stays = is_cut_[i] == 0 && (!drops_duplicates || duplicates_[i] == 0);
     labels_[i] = stays ? clusters : -1;
-    labels_[i] = is_root_index(root) ? labels_[root] : -1;
+    labels_[i] = labels_[root];
+    counts.unlabelled += labels_[i] < 0 ? 1 : 0;
     kept_roots_[clusters] = i;
     clusters += static_cast<int>(root == i) & static_cast<int>(stays);
   }
   counts.clusters = clusters;
-  counts.duplicates = std::ranges::count(duplicates_, 1);
-  counts.unlabelled = std::ranges::count(labels_, -1);
-  counts.out_of_range = std::ranges::count(roots_, out_of_range_root);
+  if (!rule.has_window) counts.duplicates = std::ranges::count(duplicates_, 1);
   return counts;
 }
 
 template <class Hits>
 ClusterCounts HitClusterer::label(const Hits& hits, std::uint32_t count, const HitRule& rule,
-                                  bool lists_members) {
+                                  bool will_measure) {
   threads_ = std::clamp<int>(count / hits_worth_a_thread, 1, most_threads_);
   roots_.resize(count);
   duplicates_.resize(count);
   is_cut_.assign(count, 0);
   linker_.link(hits, rule, roots_, duplicates_, threads_);
-  if (lists_members || rule.cuts.size > 0) list_members(hits, rule);
+  if ((will_measure && !uses_tally(rule)) || rule.cuts.size > 0) list_members(hits, rule);
   if (rule.cuts.size > 0) apply_cuts(hits, rule);
   return number(rule);
 }
 
 template <class Hits>
-void HitClusterer::measure(const Hits& hits, const HitRule& rule, std::span<Cluster> table) const {
+void HitClusterer::measure(const Hits& hits, const HitRule& rule, std::span<Cluster> table) {
+  if (uses_tally(rule)) {
+    tally_.measure(hits, labels_, kept_roots_, rule, table);
+    return;
+  }
   with_charge_sum(rule, [&]<class Sum>(Sum) {
     for_each_index(table.size(), threads_, [&](std::size_t label) {
       table[label] = measure_cluster<Sum>(hits, members_of(kept_roots_[label]), rule);
@@ -127,6 +137,6 @@ ClusterCounts HitClusterer::cluster(const HitArrays& hits, const HitRule& rule,
 }
 
 template ClusterCounts HitClusterer::label(const Hit* const&, std::uint32_t, const HitRule&, bool);
-template void HitClusterer::measure(const Hit* const&, const HitRule&, std::span<Cluster>) const;
+template void HitClusterer::measure(const Hit* const&, const HitRule&, std::span<Cluster>);
 
 }  // namespace braggart::cpu

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hits/cpu/link.hpp"
+#include "hits/cpu/tally.hpp"
 #include "hits/engine.hpp"
 #include "hits/view.hpp"
 
@@ -18,14 +19,14 @@ class HitClusterer final : public ArrayClusterer {
   ClusterCounts cluster(const HitArrays& hits, const HitRule& rule,
                         const ClusterTargets& targets) override;
 
-  /// Finds the verdict on each hit. measure() may follow if `lists_members` is set.
+  /// Finds the verdict on each hit. measure() may follow if `will_measure` is set.
   template <class Hits>
   ClusterCounts label(const Hits& hits, std::uint32_t count, const HitRule& rule,
-                      bool lists_members);
+                      bool will_measure);
 
   /// As many of the clusters as `table` holds.
   template <class Hits>
-  void measure(const Hits& hits, const HitRule& rule, std::span<Cluster> table) const;
+  void measure(const Hits& hits, const HitRule& rule, std::span<Cluster> table);
 
   [[nodiscard]] HitVerdict verdict(std::uint32_t hit) const {
     return {.root = roots_[hit], .label = labels_[hit], .is_duplicate = duplicates_[hit] != 0};
@@ -39,6 +40,10 @@ class HitClusterer final : public ArrayClusterer {
   ClusterCounts number(const HitRule& rule);
   void fill(const ModuleTables& tables, const HitView& hits, const HitRule& rule) const;
 
+  [[nodiscard]] bool uses_tally(const HitRule& rule) const {
+    return threads_ == 1 && !rule.has_float_charges;
+  }
+
   [[nodiscard]] ListView<std::uint32_t> members_of(std::uint32_t root) const {
     return {.data = &members_[starts_[root]], .size = starts_[root + 1] - starts_[root]};
   }
@@ -46,6 +51,7 @@ class HitClusterer final : public ArrayClusterer {
   int most_threads_;
   int threads_ = 1;
   HitLinker linker_;
+  ClusterTally tally_;
   std::vector<std::uint32_t> roots_;
   std::vector<std::uint8_t> duplicates_;
   std::vector<std::uint8_t> is_cut_;   ///< By root.

@@ -3,15 +3,35 @@
 
 #include "hits/cpu/backend.hpp"
 #include "hits/cpu/clusterer.hpp"
+#include "hits/cpu/room.hpp"
 
 namespace braggart::cpu {
 namespace {
 
-/// The first `count` elements of a vector that only grows, and so is seldom cleared.
-template <class Element>
-std::span<Element> room_in(std::vector<Element>& vector, std::size_t count) {
-  if (vector.size() < count) vector.resize(count);
-  return {vector.data(), count};
+/// The start and the decoding are copies, which no store to a hit can change.
+BRAGGART_INLINE timepix::Decoded decode_packets(const timepix::Packets& packets,
+                                                timepix::BlockStart start,
+                                                timepix::Decoding decoding, Hit* hits) {
+  std::vector<timepix::Mark> marks;
+  timepix::Progress total;
+  for (const timepix::Chunk chunk : packets.chunks) {
+    const auto read = [&](timepix::Packet packet) __attribute__((always_inline)) {
+      const timepix::Progress own = timepix::Progress::of(packet, start.clock + total.clock);
+      if (start.marks(packet, total)) [[unlikely]]
+        marks.push_back({.packet = packet, .before = total, .chip = chunk.chip});
+      total = total + own;
+    };
+    for (const std::uint64_t word : packets.words.subspan(chunk.begin, chunk.end - chunk.begin)) {
+      const timepix::Packet packet{word};
+      if (packet.is_hit()) [[likely]] {
+        read(packet);
+        *hits++ = decoding.hit(packet, chunk.chip, start.event, start.clock + total.clock);
+      } else if (packet.has_clock()) {
+        read(packet);
+      }
+    }
+  }
+  return {.total = total, .marks = std::move(marks)};
 }
 
 class CpuHitEngine final : public HitEngine {
@@ -24,26 +44,18 @@ class CpuHitEngine final : public HitEngine {
   void upload(int /*slot*/, const timepix::Packets& /*packets*/) override {}
 
   timepix::Decoded decode(int /*slot*/, const timepix::Packets& packets,
-                          const timepix::BlockStart& block_start) override {
-    const timepix::BlockStart start = block_start;  // which no store to a hit can change
+                          const timepix::BlockStart& start) override {
     const std::size_t known = count_ + waiting_;
     Hit* const hits = room_in(batch_, known + packets.words.size()).data() + known;
-    std::vector<timepix::Mark> marks;
-    timepix::Progress total;
-    for (const timepix::Chunk& chunk : packets.chunks) {
-      for (const std::uint64_t word : packets.words.subspan(chunk.begin, chunk.end - chunk.begin)) {
-        const timepix::Packet packet{word};
-        if (!packet.has_clock()) continue;
-        if (start.marks(packet, total)) [[unlikely]]
-          marks.push_back({.packet = packet, .before = total, .chip = chunk.chip});
-        total = total + timepix::Progress::of(packet, start.clock + total.clock);
-        if (packet.is_hit())
-          hits[total.hits - 1] =
-              decoding_.hit(packet, chunk.chip, start.event, start.clock + total.clock);
-      }
-    }
-    waiting_ += total.hits;
-    return {.total = total, .marks = std::move(marks)};
+    // Without tables, the compiler can leave all tests of them out of the loop.
+    const timepix::Tables<ListView>& tables = decoding_.tables;
+    const bool has_tables =
+        tables.masked.size > 0 || tables.column_offsets.size > 0 || tables.time_walk.size > 0;
+    timepix::Decoded decoded =
+        has_tables ? decode_packets(packets, start, decoding_, hits)
+                   : decode_packets(packets, start, {.layout = decoding_.layout}, hits);
+    waiting_ += decoded.total.hits;
+    return decoded;
   }
 
   timepix::Admitted admit(const timepix::Admission& admission) override {
@@ -66,16 +78,12 @@ class CpuHitEngine final : public HitEngine {
 
   Settled settle(int slot, const Round& round) override {
     const Hit* hits = batch_.data();
-    clusterer_.label(hits, count_, round.rule, true);
-    Settled settled{.hits = count_};
-    const Horizon horizon = round.horizon;
-    const std::int64_t earlier_clusters = round.earlier_clusters;
-    for (std::uint32_t i = 0; i < count_; ++i) {
-      if (horizon.reaches(hits[i], round.rule))
-        settled.hits = std::min(settled.hits, clusterer_.verdict(i).root);
-    }
-    for (std::uint32_t i = 0; i < count_; ++i)
-      settled.decide(batch_[i], i, clusterer_.verdict(i), earlier_clusters);
+    // The last hits are mostly so late that they must wait for another round. Whatever they are
+    // linked to must wait too, with or without them, so they are left out of this one.
+    linked_ = count_;
+    while (linked_ > 0 && round.horizon.surrounds(hits[linked_ - 1], round.rule)) --linked_;
+    clusterer_.label(hits, linked_, round.rule, true);
+    const Settled settled = decide(find_front(round.horizon, round.rule), round);
 
     Slot& out = slots_.at(slot);
     const std::span<Cluster> table = room_in(out.clusters, settled.clusters);
@@ -96,10 +104,42 @@ class CpuHitEngine final : public HitEngine {
     RoundResults results;
   };
 
+  [[nodiscard]] HitVerdict verdict_on(std::uint32_t i, const HitRule& rule) const {
+    return i < linked_ ? clusterer_.verdict(i) : HitVerdict{.root = rule.first_root(batch_[i], i)};
+  }
+
+  /// The first hit of the first cluster that may still grow.
+  [[nodiscard]] std::uint32_t find_front(Horizon horizon, HitRule rule) const {
+    std::uint32_t front = count_;
+    for (std::size_t i = 0; i < count_; ++i) {
+      if (horizon.reaches(batch_[i], rule)) [[unlikely]]
+        front = std::min(front, verdict_on(i, rule).root);
+    }
+    return front;
+  }
+
+  Settled decide(std::uint32_t front, const Round& round) {
+    Settled settled{.hits = front};
+    const std::uint32_t unwanted = round.returns_hits ? 0 : std::min(front, linked_);
+    for (std::uint32_t i = 0; i < unwanted; ++i) {
+      // Nobody will see these hits again, so the usual one need not be given its label.
+      const HitVerdict verdict = clusterer_.verdict(i);
+      if (verdict.label >= 0 && !verdict.is_duplicate) [[likely]] {
+        settled.clusters = std::max<std::uint32_t>(settled.clusters, verdict.label + 1);
+      } else {
+        settled.decide(batch_[i], i, verdict, round.earlier_clusters);
+      }
+    }
+    for (std::uint32_t i = unwanted; i < count_; ++i)
+      settled.decide(batch_[i], i, verdict_on(i, round.rule), round.earlier_clusters);
+    return settled;
+  }
+
   timepix::Decoding decoding_;
   HitClusterer clusterer_;
   std::vector<Hit> batch_;
   std::uint32_t count_ = 0;
+  std::uint32_t linked_ = 0;   ///< So many of the first take part in this round.
   std::uint32_t waiting_ = 0;  ///< Hits behind those of the batch.
   std::array<Slot, 2> slots_;
 };

@@ -7,6 +7,8 @@
 
 #include "base/disjoint_sets.hpp"
 #include "hits/cpu/order.hpp"
+#include "hits/cpu/pixel_map.hpp"
+#include "hits/cpu/timed_sweep.hpp"
 
 namespace braggart::cpu {
 
@@ -20,16 +22,21 @@ class HitLinker {
 
   [[nodiscard]] std::span<const HitGroup> groups() const { return order_.groups(); }
 
-  /// A thread's map of pixels. Stamps only rise, so that it need not be cleared.
-  struct Stamps {
-    std::vector<std::uint32_t> pixels;
-    std::uint32_t next = 1;
+ private:
+  struct Worker {
+    Stamps stamps;
+    TimedSweep timed;
   };
 
- private:
+  template <class Hits>
+  void link_in_time(const Hits& hits, const HitRule& rule, std::span<std::uint32_t> roots,
+                    int threads);
+  template <class Hits, class Link>
+  bool sweep(const Hits& hits, const HitRule& rule, int threads, const Link& link);
+
   HitOrder order_;
-  DisjointSets sets_;
-  std::vector<Stamps> stamps_;
+  DisjointSets sets_;  ///< Without a window.
+  std::vector<Worker> workers_;
 };
 
 }  // namespace braggart::cpu

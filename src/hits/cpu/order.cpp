@@ -14,6 +14,11 @@ namespace {
 /// Such a slab and its spare fit the second cache.
 constexpr std::uint32_t usual_slab = 4096;
 
+/// Keeps the order of times, and their differences.
+std::uint64_t unsigned_time(std::int64_t time) {
+  return static_cast<std::uint64_t>(time) ^ std::uint64_t{1} << 63;
+}
+
 /// By the low `bits` of their times, in which alone they differ.
 void radix_sort(std::span<OrderedHit> hits, std::span<OrderedHit> spare, int bits) {
   constexpr int most_digit_bits = 11;
@@ -57,49 +62,69 @@ void HitOrder::find_groups(const Hits& all, HitRule rule, std::span<std::uint32_
     const OrderedHit* start = next;
     for (; i < roots.size(); ++i) {
       const Hit hit = hits[i];
-      if (!HitRule::is_as_valid(hit, first)) break;
+      if (!share_module(hit, first) || hit.label != Hit::undecided) break;
+      // With a window a group is mostly long, so that its box soon stops growing.
+      if (!has_window || !group.holds(hit)) {
+        if (!HitRule::is_as_valid(hit, first)) break;
+        group.take_in(hit);
+      }
       roots[i] = i;
-      *next++ = {.time = has_window ? static_cast<std::uint64_t>(hit.time) : 0,
+      *next++ = {.time = has_window ? unsigned_time(hit.time) : 0,
                  .index = i,
                  .x = static_cast<std::uint16_t>(hit.x),
                  .y = static_cast<std::uint16_t>(hit.y)};
-      group.x0 = std::min(group.x0, hit.x);
-      group.x1 = std::max(group.x1, hit.x);
-      group.y0 = std::min(group.y0, hit.y);
-      group.y1 = std::max(group.y1, hit.y);
-      if constexpr (has_window) {
-        group.earliest = std::min(group.earliest, hit.time);
-        group.latest = std::max(group.latest, hit.time);
-      }
     }
     if (runs_.empty() || runs_.back().group != known->second) runs_.push_back({known->second, 0});
     runs_.back().count += next - start;
     group.count += next - start;
-    if constexpr (!has_window) group.earliest = group.latest = 0;
     groups_[known->second] = group;
   }
   count_ = next - ordered_.data();
   for (std::uint32_t end = 0; HitGroup& group : groups_) group.end = end += group.count;
 }
 
+/// Calls `function(group, hits)` for the runs as they came.
+template <class Function>
+void HitOrder::for_each_run(const Function& function) {
+  const OrderedHit* next = ordered_.data();
+  for (const Run& run : runs_)
+    function(run.group, std::span(std::exchange(next, next + run.count), run.count));
+}
+
+void HitOrder::gather_groups() {
+  spare_.resize(ordered_.size());
+  for (HitGroup& group : groups_) group.end -= group.count;
+  for_each_run([&](std::uint32_t group, std::span<const OrderedHit> hits) {
+    std::ranges::copy(hits, spare_.begin() + groups_[group].end);
+    groups_[group].end += hits.size();
+  });
+  std::swap(ordered_, spare_);
+}
+
 /// Calls `function(hit, slab)` for the hits as they came, with times counted from the earliest.
 template <class Function>
 void HitOrder::for_each_with_slab(const Function& function) {
-  const OrderedHit* next = ordered_.data();
-  for (const Run& run : runs_) {
-    const HitGroup group = groups_[run.group];
-    for (OrderedHit hit : std::span(std::exchange(next, next + run.count), run.count)) {
+  for_each_run([&](std::uint32_t number, std::span<const OrderedHit> hits) {
+    const HitGroup group = groups_[number];
+    for (OrderedHit hit : hits) {
       hit.time -= group.earliest;
       function(hit, group.first_slab + (hit.time >> group.slab_bits));
     }
-  }
+  });
 }
 
 void HitOrder::deal_into_slabs() {
+  for_each_run([&](std::uint32_t number, std::span<const OrderedHit> hits) {
+    HitGroup group = groups_[number];
+    for (const OrderedHit& hit : hits) {
+      group.earliest = std::min(group.earliest, hit.time);
+      group.latest = std::max(group.latest, hit.time);
+    }
+    groups_[number] = group;
+  });
   slab_bits_.clear();
   for (HitGroup& group : groups_) {
-    const std::uint64_t span =
-        static_cast<std::uint64_t>(group.latest) - static_cast<std::uint64_t>(group.earliest);
+    const std::uint64_t span = group.latest - group.earliest;
     group.first_slab = slab_bits_.size();
     group.slab_bits = std::min<int>(std::bit_width(span / (group.count / usual_slab + 1)), 63);
     slab_bits_.resize(slab_bits_.size() + (span >> group.slab_bits) + 1, group.slab_bits);
@@ -126,18 +151,25 @@ void HitOrder::sort_slab(std::size_t slab) {
 }
 
 template <class Hits>
+void HitOrder::group(const Hits& hits, const HitRule& rule, std::span<std::uint32_t> roots) {
+  if (rule.has_window) {
+    find_groups<true>(hits, rule, roots);
+  } else {
+    find_groups<false>(hits, rule, roots);
+  }
+  if (runs_.size() > groups_.size()) gather_groups();
+}
+
+template <class Hits>
 void HitOrder::sort(const Hits& hits, const HitRule& rule, std::span<std::uint32_t> roots,
                     int threads) {
-  if (!rule.has_window) {
-    find_groups<false>(hits, rule, roots);
-    if (runs_.size() > groups_.size()) deal_into_slabs();
-    return;
-  }
   find_groups<true>(hits, rule, roots);
   deal_into_slabs();
   in_parallel(slab_bits_.size(), threads, [&](std::size_t slab, int) { sort_slab(slab); });
 }
 
+template void HitOrder::group(const HitView&, const HitRule&, std::span<std::uint32_t>);
+template void HitOrder::group(const Hit* const&, const HitRule&, std::span<std::uint32_t>);
 template void HitOrder::sort(const HitView&, const HitRule&, std::span<std::uint32_t>, int);
 template void HitOrder::sort(const Hit* const&, const HitRule&, std::span<std::uint32_t>, int);
 

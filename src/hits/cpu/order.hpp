@@ -1,6 +1,7 @@
-/// Puts hits in the order in which the CPU links them: by module and, given a window, by time.
+/// Puts hits in the order in which the CPU links them: by module and, if need be, by time.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <unordered_map>
@@ -20,16 +21,28 @@ struct HitGroup {
   std::int32_t x1 = INT32_MIN;  ///< Included.
   std::int32_t y0 = INT32_MAX;
   std::int32_t y1 = INT32_MIN;
-  std::int64_t earliest = INT64_MAX;
-  std::int64_t latest = INT64_MIN;
 
-  /// Its time is cut into slabs of 2^slab_bits, which are sorted one by one.
+  /// For a sort, its time is cut into slabs of 2^slab_bits, which are sorted one by one.
+  std::uint64_t earliest = UINT64_MAX;
+  std::uint64_t latest = 0;
   std::uint32_t first_slab = 0;
   int slab_bits = 0;
+
+  /// These two are about its box.
+  [[nodiscard]] bool holds(const Hit& hit) const {
+    return hit.x >= x0 && hit.x <= x1 && hit.y >= y0 && hit.y <= y1;
+  }
+
+  void take_in(const Hit& hit) {
+    x0 = std::min(x0, hit.x);
+    x1 = std::max(x1, hit.x);
+    y0 = std::min(y0, hit.y);
+    y1 = std::max(y1, hit.y);
+  }
 };
 
 struct OrderedHit {
-  std::uint64_t time;  ///< Since the group's earliest; 0 without a window.
+  std::uint64_t time;  ///< From an origin that is the same for the group. It needs a window.
   std::uint32_t index;
   std::uint16_t x;  ///< The low bits.
   std::uint16_t y;
@@ -37,7 +50,11 @@ struct OrderedHit {
 
 class HitOrder {
  public:
-  /// Gives each hit its first root too.
+  /// Leaves the hits of a group as they came. Gives each hit its first root too.
+  template <class Hits>
+  void group(const Hits& hits, const HitRule& rule, std::span<std::uint32_t> roots);
+
+  /// The same, but puts each group in order of time. The rule must have a window.
   template <class Hits>
   void sort(const Hits& hits, const HitRule& rule, std::span<std::uint32_t> roots, int threads);
 
@@ -62,7 +79,10 @@ class HitOrder {
   template <bool has_window, class Hits>
   void find_groups(const Hits& all, HitRule rule, std::span<std::uint32_t> roots);
   template <class Function>
+  void for_each_run(const Function& function);
+  template <class Function>
   void for_each_with_slab(const Function& function);
+  void gather_groups();
   void deal_into_slabs();
   void sort_slab(std::size_t slab);
 
