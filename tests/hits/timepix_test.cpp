@@ -116,12 +116,12 @@ class Timepix : public EveryDevice {
   using Files = std::vector<std::pair<std::string, std::string>>;
 
   std::unique_ptr<Found> run_in_batches(const Files& files, int batch,
-                                        const ClusterSettings& settings = {}) {
+                                        const ClusterSettings& settings = {}, int threads = 1) {
     std::vector<std::string> names;
     for (const auto& [name, bytes] : files) names.push_back(folder_.write(name, bytes));
     auto found = std::make_unique<Found>();
     found->summary = cluster_files(names, settings, std::array<ClusterSink*, 1>{found.get()}, {},
-                                   {.device = GetParam(), .threads = 1, .batch = batch});
+                                   {.device = GetParam(), .threads = threads, .batch = batch});
     return found;
   }
 
@@ -338,6 +338,31 @@ TEST_P(Timepix, BytesLostOrAddedCostNoMoreThanTheirChunk) {
       EXPECT_TRUE(std::ranges::includes(pulses.times, found->times));
       EXPECT_TRUE(std::ranges::includes(found->times, without(pulses.times, 2 * length, length)));
     }
+  }
+}
+
+TEST_P(Timepix, ReadingAheadChangesNothing) {
+  // Hits that are dense in time are held over, which makes the blocks grow and then shrink again.
+  Words words;
+  std::vector<std::int64_t> times;
+  for (std::int64_t i = 0, clock = 100; i < 600'000; ++i) {
+    clock += i / 100'000 == 1 ? 5 : 400;
+    words.push_back(hit_word(i * 7919, clock));
+    times.push_back(16 * clock);
+  }
+  const std::string sound = file_of(words, 1, 1000);
+  const auto run_on = [&](const std::string& bytes, int threads) {
+    return run_in_batches({{"x.tpx3", bytes}}, 1 << 15, {.window = 0}, threads);
+  };
+  EXPECT_TRUE(same(run_on(sound, 3)->times, times));
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  for (const int lost : {3, 8, 0}) {
+    std::string bytes = sound.substr(0, sound.size() - random() % 100'000);
+    bytes.erase(random() % bytes.size(), lost);
+    const auto plain = run_on(bytes, 1);
+    const auto ahead = run_on(bytes, 3);
+    EXPECT_TRUE(same(ahead->times, plain->times));
+    EXPECT_EQ(ahead->messages, plain->messages);
   }
 }
 

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "braggart/frame.hpp"
 #include "cuda/device/atomic.cuh"
 #include "cuda/device/shuffle.cuh"
 #include "hits/cuda/backend.hpp"
@@ -111,14 +112,20 @@ class GpuHitEngine final : public HitEngine {
   struct Slot {
     Stream stream = make_stream();
     DeviceArray<Cluster> table;
-    HostArray<Cluster> clusters;
-    HostArray<Hit> hits;
+    // These are of huge pages, which are pinned in far less time than a HostArray's.
+    FrameBuffer clusters{pinned_memory()};
+    FrameBuffer hits{pinned_memory()};
     RoundResults results;
 
+    /// A run that ends in an error may leave a copy under way.
+    ~Slot() { cudaStreamSynchronize(stream.get()); }
+
     template <class Row>
-    std::span<const Row> fetch_async(HostArray<Row>& room, const Row* rows, std::size_t count) {
-      if (count > 0) copy_async(room.reserve_ample(count), rows, count, stream.get());
-      return {room.data(), count};
+    std::span<const Row> fetch_async(FrameBuffer& room, const Row* rows, std::size_t count) {
+      if (count == 0) return {};
+      Row* copy = reinterpret_cast<Row*>(room.take(count * sizeof(Row)).data());
+      copy_async(copy, rows, count, stream.get());
+      return {copy, count};
     }
   };
 

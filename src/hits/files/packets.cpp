@@ -9,6 +9,7 @@
 #include "base/fail.hpp"
 #include "base/parallel.hpp"
 #include "hits/files/chunk_walk.hpp"
+#include "hits/files/read_ahead.hpp"
 #include "hits/files/reader.hpp"
 #include "io/file_list.hpp"
 #include "io/input_file.hpp"
@@ -63,11 +64,11 @@ class PacketFiles final : public HitReader {
     block.file = file_;
     naming_file(files_.names[file_], [&] { read_from_file(block, count); });
     block.is_last = file_ == files_.names.size();
-    block.share = files_.share(file_, stream_ ? stream_->file_position() : 0);
+    block.share = files_.share(file_, pieces_ ? pieces_->file_position() : 0);
   }
 
  private:
-  void open() {
+  void open(std::pmr::memory_resource* memory) {
     constexpr std::array<std::string_view, 1> raw_ending{".raw"};
     constexpr std::size_t raw_sample = 4096;  // bytes, so that later damage does not refuse a file
     const std::string& name = files_.names[file_];
@@ -80,16 +81,14 @@ class PacketFiles final : public HitReader {
     if (!has_magic && !is_raw && file_ == 0 && start.find("TPX3") == std::string_view::npos)
       fail("{}", no_magic);
     walk_ = std::make_unique<ChunkWalk>(name, !is_raw, layout_);
+    pieces_ = std::make_unique<ReadAhead>(*stream_, memory, threads_ > 1);
   }
 
   void read_from_file(HitBlock& block, std::size_t count) {
-    if (!stream_) open();
-    const std::span<std::byte> room =
-        block.buffer.take(std::max(rest_.size() + count * word_bytes, walk_->bytes_needed()));
-    std::ranges::copy(rest_, room.begin());
-    const std::span<std::byte> bytes =
-        room.first(rest_.size() + stream_->read(room.subspan(rest_.size())));
-    const bool ends_file = bytes.size() < room.size();
+    if (!stream_) open(block.memory);
+    const std::size_t size = std::max(rest_.size() + count * word_bytes, walk_->bytes_needed());
+    const std::span<std::byte> bytes = pieces_->read(block.buffer, rest_, size - rest_.size());
+    const bool ends_file = bytes.size() < size;
     places_.clear();
     const std::span<std::byte> rest =
         bytes.subspan(walk_->walk(as_text(bytes), ends_file, places_));
@@ -97,6 +96,7 @@ class PacketFiles final : public HitReader {
     align(places_, bytes.data());
     set_packets(block, bytes.data(), places_);
     if (ends_file) {
+      pieces_.reset();
       walk_->finish(damage_at_end(*stream_));
       stream_.reset();
       ++file_;
@@ -109,6 +109,7 @@ class PacketFiles final : public HitReader {
   int threads_;
   std::size_t file_ = 0;
   std::unique_ptr<ByteStream> stream_;
+  std::unique_ptr<ReadAhead> pieces_;
   std::unique_ptr<ChunkWalk> walk_;
   std::vector<ChunkPlace> places_;
   std::vector<std::byte> rest_;  ///< What the walk has left for the next block.

@@ -14,13 +14,14 @@ namespace braggart {
 
 /// Either hits or packets.
 struct HitBlock {
-  explicit HitBlock(std::pmr::memory_resource* memory = std::pmr::get_default_resource())
-      : buffer(memory) {}
+  explicit HitBlock(std::pmr::memory_resource* from = std::pmr::get_default_resource())
+      : memory(from), buffer(from) {}
 
   std::vector<Hit> hits;
   bool has_float_charges = false;  ///< Here or in an earlier block.
   Horizon horizon;                 ///< Of the hits after these.
 
+  std::pmr::memory_resource* memory;  ///< A reader may swap the buffer for another from here.
   FrameBuffer buffer;
   timepix::Packets packets;
   std::size_t file = 0;  ///< The packets are all of this one.

@@ -1,5 +1,5 @@
 // While an engine works on one block of hits, another thread reads and uploads the next, and the
-// results of the last come down.
+// results of the last come down. A file of packets is read one block further ahead still.
 
 #include <algorithm>
 #include <array>
@@ -25,9 +25,11 @@ namespace {
 /// What a core clusters while a GPU starts. Tables are read more slowly than either clusters them.
 constexpr double packet_bytes_worth_a_gpu = 60e6;
 
-/// The usual blocks. A core's fits its cache, and a GPU's hides its launches.
+/// The usual blocks. A core's fits its cache. A GPU's hides its launches, and a larger one would
+/// take too long to pin memory for.
 constexpr std::size_t core_block = std::size_t{1} << 14;
-constexpr std::size_t gpu_block = std::size_t{1} << 21;
+constexpr std::size_t gpu_block = std::size_t{1} << 20;
+constexpr std::size_t most_cpu_block = std::size_t{1} << 21;
 constexpr std::size_t table_block = std::size_t{1} << 19;
 
 /// An option that can do nothing for this format of input is wrong usage.
@@ -91,7 +93,7 @@ class ClusterRun {
     // Threads are started for each stage of a block, which must then be worth it.
     const std::size_t cpu_block =
         device.threads == 1 ? core_block : 4 * core_block * device.threads;
-    const std::size_t packet_block = is_gpu ? gpu_block : std::min(cpu_block, gpu_block);
+    const std::size_t packet_block = is_gpu ? gpu_block : std::min(cpu_block, most_cpu_block);
     step_ = has_packets_ ? packet_block : table_block;
     if (execution.batch > 0) step_ = std::min<std::size_t>(execution.batch, max_hits / 8);
     summary_.device = is_gpu ? device.description() : "cpu";
