@@ -62,17 +62,16 @@ void HitOrder::find_groups(const Hits& all, HitRule rule, std::span<std::uint32_
     const OrderedHit* start = next;
     for (; i < roots.size(); ++i) {
       const Hit hit = hits[i];
-      if (!share_module(hit, first) || hit.label != Hit::undecided) break;
-      // With a window a group is mostly long, so that its box soon stops growing.
-      if (!has_window || !group.holds(hit)) {
-        if (!HitRule::is_as_valid(hit, first)) break;
-        group.take_in(hit);
-      }
+      if (!HitRule::is_as_valid(hit, first)) break;
       roots[i] = i;
       *next++ = {.time = has_window ? unsigned_time(hit.time) : 0,
                  .index = i,
                  .x = static_cast<std::uint16_t>(hit.x),
                  .y = static_cast<std::uint16_t>(hit.y)};
+      group.x0 = std::min(group.x0, hit.x);
+      group.x1 = std::max(group.x1, hit.x);
+      group.y0 = std::min(group.y0, hit.y);
+      group.y1 = std::max(group.y1, hit.y);
     }
     if (runs_.empty() || runs_.back().group != known->second) runs_.push_back({known->second, 0});
     runs_.back().count += next - start;

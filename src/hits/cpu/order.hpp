@@ -1,7 +1,6 @@
 /// Puts hits in the order in which the CPU links them: by module and, if need be, by time.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <unordered_map>
@@ -27,18 +26,6 @@ struct HitGroup {
   std::uint64_t latest = 0;
   std::uint32_t first_slab = 0;
   int slab_bits = 0;
-
-  /// These two are about its box.
-  [[nodiscard]] bool holds(const Hit& hit) const {
-    return hit.x >= x0 && hit.x <= x1 && hit.y >= y0 && hit.y <= y1;
-  }
-
-  void take_in(const Hit& hit) {
-    x0 = std::min(x0, hit.x);
-    x1 = std::max(x1, hit.x);
-    y0 = std::min(y0, hit.y);
-    y1 = std::max(y1, hit.y);
-  }
 };
 
 struct OrderedHit {

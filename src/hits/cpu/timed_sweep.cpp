@@ -61,11 +61,11 @@ void TimedSweep::open_strip(std::uint32_t begin, std::uint32_t end) {
   std::uint64_t earliest = UINT64_MAX;
   std::uint64_t latest = latest_.empty() ? 0 : latest_.back();
   const std::uint64_t window = window_;
-  for (Reach* reach = reaches_.data(); const OrderedHit& hit : order_.subspan(begin, end - begin)) {
+  for (std::size_t i = 0; const OrderedHit& hit : order_.subspan(begin, end - begin)) {
     const std::uint64_t back = std::min(hit.time, window);
     earliest = std::min(earliest, hit.time - back);
     latest = std::max(latest, hit.time);
-    *reach++ = {.earliest = hit.time - back, .length = back + std::min(~hit.time, window)};
+    reaches_[i++] = {.earliest = hit.time - back, .length = back + std::min(~hit.time, window)};
   }
   const auto first = std::ranges::lower_bound(latest_, earliest);
   recent_ = first_stamp_ + strip * (first - latest_.begin());

@@ -141,7 +141,8 @@ class PacketsInMemory final : public HitReader {
  private:
   const std::byte* aligned_copy(std::span<const std::byte> bytes, HitBlock& block) {
     std::byte* copy = block.buffer.take(bytes.size()).data();
-    in_parts(bytes.size(), copy_part, std::max(threads_, 1),
+    // A GPU's block is short, and with the usual parts too few threads would keep up with it.
+    in_parts(bytes.size(), copy_part / 2, std::max(threads_, 1),
              [&](std::size_t begin, std::size_t end) {
                std::ranges::copy(bytes.subspan(begin, end - begin), copy + begin);
              });
