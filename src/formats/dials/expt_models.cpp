@@ -8,6 +8,7 @@
 #include "crystal/diffraction.hpp"
 #include "formats/dials/expt_list.hpp"
 #include "geometry/attenuation.hpp"
+#include "geometry/detector.hpp"
 #include "io/file_list.hpp"
 
 namespace braggart::expt {
