@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/hdf5/plugins.hpp"
+
 namespace braggart::hdf5 {
 namespace {
 
@@ -80,12 +82,14 @@ Filter bitshuffle_lz4_filter(std::size_t element_size) {
 }
 
 void add_filter(const Id& creation_list, const Filter& filter) {
-  std::span<const unsigned> values = filter.values;
-  // Where bitshuffle's plugin is installed, it puts the first three values in front by itself.
-  if (filter.number == bitshuffle_number && H5Zfilter_avail(filter.number) > 0)
-    values = values.subspan(std::min<std::size_t>(3, values.size()));
-  check(
-      H5Pset_filter(creation_list, filter.number, H5Z_FLAG_OPTIONAL, values.size(), values.data()));
+  without_loading_plugins([&] {
+    std::span<const unsigned> values = filter.values;
+    // Where bitshuffle's plugin is loaded, it puts the first three values in front by itself.
+    if (filter.number == bitshuffle_number && H5Zfilter_avail(filter.number) > 0)
+      values = values.subspan(std::min<std::size_t>(3, values.size()));
+    check(H5Pset_filter(creation_list, filter.number, H5Z_FLAG_OPTIONAL, values.size(),
+                        values.data()));
+  });
 }
 
 }  // namespace braggart::hdf5

@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "base/portable.hpp"
+#include "formats/hdf5/plugins.hpp"
 #include "frame/bitshuffle.hpp"
 #include "frame/lz4.hpp"
 #include "io/hdf5/driver.hpp"
@@ -223,7 +224,7 @@ void DataSet::read_by_chunks(const Box& box, std::span<std::byte> target) const 
 
 void DataSet::read_by_library(const Box& box, const Id& type, std::span<std::byte> target) const {
   for (const Filter& filter : filters_) {
-    if (!is_unpacked_here_ && H5Zfilter_avail(filter.number) <= 0)
+    if (!is_unpacked_here_ && !has_filter(filter.number))
       fail("{} needs HDF5's plugin for {}; set HDF5_PLUGIN_PATH to the folder that holds it",
            node_.path(), filter.name());
   }
