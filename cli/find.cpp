@@ -1,8 +1,11 @@
 #include "commands/find.hpp"
 
+#include <sys/stat.h>
+
 #include <iostream>
 
 #include "command.hpp"
+#include "commands/outputs.hpp"
 #include "formats/frame_keys.hpp"
 #include "launcher.hpp"
 #include "options/find.hpp"
@@ -21,22 +24,36 @@ struct JsonPrinter final : Sink {
   void on_frame(const FrameRecord& record) override { print(to_json(record) + '\n'); }
 };
 
-/// Throws if the frames did not fill the grid.
-void print_report(const commands::RunReport& report, const FindRequest& request) {
-  if (request.outputs.empty() && !request.prints_records && !request.inputs_are_spots)
-    print(format_summary(report, request.settings));
+bool prints_summary(const FindRequest& request) {
+  const bool has_only_records = request.prints_records && request.outputs.empty();
+  return !request.is_quiet && !request.inputs_are_spots && !has_only_records;
+}
+
+/// Whether standard output takes the records, or is one of the output files under another name.
+bool is_standard_output_taken(const FindRequest& request) {
+  struct stat own{};
+  const auto is_own = [&](const commands::OutputFile& file) {
+    struct stat other{};
+    return stat(file.name.c_str(), &other) == 0 && other.st_dev == own.st_dev &&
+           other.st_ino == own.st_ino;
+  };
+  return request.prints_records || (fstat(STDOUT_FILENO, &own) == 0 &&
+                                    std::ranges::any_of(commands::output_files(request), is_own));
+}
+
+/// Throws if the grid had no room for the frames.
+void print_report(const commands::RunReport& report, const FindRequest& request, int descriptor) {
+  if (prints_summary(request)) print(format_summary(report, request.settings), descriptor);
   if (report.indexing) {
     const std::string lattices = commands::format_indexing(*report.indexing);
-    if (!request.prints_records) print(lattices);
     // The records have the lattices of stills only.
-    if (request.prints_records && !report.indexing->sweeps.empty()) std::cerr << lattices;
+    if (!request.prints_records || !report.indexing->sweeps.empty()) print(lattices, descriptor);
   }
   if (request.prints_timings) std::cerr << commands::format_timings(report.summary);
   if (report.scan) {
     const std::string crystals =
         commands::format_crystals(report.scan->grid(), report.scan->crystals());
-    if (!request.prints_records) print(crystals);
-    if (request.prints_records && request.centring_file.empty()) std::cerr << crystals;
+    if (!request.prints_records || request.centring_file.empty()) print(crystals, descriptor);
   }
   if (!commands::is_streamed(request)) tell_of_failed_frames(report.summary);
 }
@@ -45,7 +62,7 @@ Status find(FindRequest& request, Given given, Ranks* ranks) {
   const bool is_live = commands::is_streamed(request) || request.follow;
   if (is_live && ranks != nullptr)
     throw SettingError("ranks cannot share a stream or --follow; see --no-mpi");
-  commands::check(request, given);
+  commands::check(request, given, {.hits = prints_summary(request)});
   commands::complete(request);
   request.writer.growing_jsonl = ranks == nullptr;
   request.execution.stop = catch_interrupts();
@@ -55,9 +72,11 @@ Status find(FindRequest& request, Given given, Ranks* ranks) {
   Console console(frames ? frames->size() : 0,
                   !is_live && has_files && (!request.prints_records || isatty(STDOUT_FILENO) == 0));
   JsonPrinter printer;
+  const int descriptor = is_standard_output_taken(request) ? STDERR_FILENO : STDOUT_FILENO;
   commands::FrontEnd front{
       .sinks = {&console},
-      .on_report = [&](const commands::RunReport& report) { print_report(report, request); },
+      .on_report =
+          [&](const commands::RunReport& report) { print_report(report, request, descriptor); },
       .tell = [](const std::string& line, bool /*is_trouble*/) { complain(line); },
       .stop = interrupt};
   if (request.prints_records) front.sinks.push_back(&printer);

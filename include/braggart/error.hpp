@@ -1,3 +1,4 @@
+/// \file
 /// The exceptions that braggart throws.
 #pragma once
 

@@ -1,3 +1,4 @@
+/// \file
 /// The whole job: frames in, spots out.
 #pragma once
 
@@ -19,15 +20,18 @@ namespace braggart {
 Summary find(const Source& source, const Settings& settings, std::span<Sink* const> sinks,
              const Execution& execution = {});
 
-/// find() for one source after another, such as the series of a stream. The devices are started
-/// once, and keep their memory and tables. The device "auto" is every GPU if there is one.
+/// Runs find() for one source after another, such as the series of a stream. The devices are
+/// started once, and keep their memory and tables.
 class Runner {
  public:
+  /// Starts the devices. The device "auto" is every GPU if there is one.
   explicit Runner(const Settings& settings, const Execution& execution = {});
+  /// Takes over another's devices.
   Runner(Runner&&) noexcept;
   Runner& operator=(Runner&&) noexcept;
   ~Runner();
 
+  /// Finds the spots of one source, as braggart::find() does.
   Summary find(const Source& source, std::span<Sink* const> sinks);
 
  private:

@@ -1,3 +1,4 @@
+/// \file
 /// Indexing spots that were found earlier. For those of frames, see `Settings::indexing`.
 #pragma once
 
@@ -12,9 +13,9 @@
 #pragma GCC visibility push(default)
 namespace braggart {
 
-/// Feeds the sinks as find() does, but opens no image. The inputs are a DIALS `.expt` file with its
-/// `.refl` file, a `.h5` file of braggart's, or that with a `.expt` file. Of the settings, only
-/// `indexing`, `min_spots` and the geometry count.
+/// Indexes stored spots and feeds the sinks as find() does, but opens no image. The inputs are a
+/// DIALS `.expt` file with its `.refl` file, a `.h5` file of braggart's, or that with a `.expt`
+/// file. Of the settings, only `indexing`, `min_spots` and the geometry count.
 Summary index_spots(std::span<const std::string> inputs, const Settings& settings,
                     std::span<Sink* const> sinks, const Execution& execution = {});
 

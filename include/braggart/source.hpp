@@ -1,3 +1,4 @@
+/// \file
 /// Sources of frames, and the files that braggart reads.
 #pragma once
 
@@ -18,24 +19,36 @@
 #pragma GCC visibility push(default)
 namespace braggart {
 
+/// Which frames are read, and how.
 struct SourceOptions {
-  std::int64_t first_image = 0;  ///< Frames with image numbers outside these two are left out.
+  std::int64_t first_image = 0;  ///< Frames with a lower image number are left out.
+  /// Frames with a higher image number are left out.
   std::int64_t last_image = std::numeric_limits<std::int64_t>::max();
-  bool verify = false;  ///< Check every CBF's Content-MD5, and not only that of a suspect frame.
+  /// Whether every CBF's Content-MD5 is checked, and not only that of a suspect frame.
+  bool verify = false;
   double counts_per_photon = 1;  ///< Float pixels are divided by this.
-  std::string channel;  ///< Of a detector with several: a name, or a number from 1. Else the first.
-  std::vector<std::string> not_frames;  ///< Files that a folder does not stand for: masks, outputs.
-  /// The cells of the grid scan that the frames are to fill. A number that the files lack then
-  /// keeps its cell, as a missing frame.
+  /// The channel of a detector with several, as a name or a number from 1. By default it is the
+  /// first.
+  std::string channel;
+  /// Files that a folder does not stand for, such as masks and outputs.
+  std::vector<std::string> not_frames;
+  /// The number of cells of the grid scan that the frames are to fill. An image number that the
+  /// files lack then keeps its cell, as a missing frame.
   std::optional<std::size_t> grid_frames;
-  /// A CrystFEL `.geom` says where the frames are, and replaces their headers. Others are ignored.
+  /// A CrystFEL `.geom`, which says where the frames are and replaces their headers. Any other kind
+  /// of geometry is ignored here.
   std::shared_ptr<const Calibration> geometry;
 };
 
-/// Throws a SettingError if they make no sense.
+/// Throws a SettingError if the options make no sense.
 void validate(const SourceOptions& options);
 
-enum class Arrival : std::uint8_t { here, not_yet, never };
+/// Whether a frame of a source has come.
+enum class Arrival : std::uint8_t {
+  here,     ///< The frame can be read.
+  not_yet,  ///< The frame may still come.
+  never,    ///< The source has ended before this frame.
+};
 
 /// A list of frames. Several threads may call its functions at once.
 class Source {
@@ -45,7 +58,9 @@ class Source {
   Source& operator=(const Source&) = delete;
   virtual ~Source() = default;
 
+  /// Gives the number of frames.
   [[nodiscard]] virtual std::size_t size() const = 0;
+  /// Gives a frame's file and image number, without reading it.
   [[nodiscard]] virtual FrameName name(std::size_t index) const = 0;
 
   /// Reads a frame's bytes into `buffer`, or throws an Error that gives the cause.
@@ -63,10 +78,10 @@ class Source {
   /// Does ahead of time, and without throwing, what the first read() would otherwise wait for.
   virtual void prepare() const {}
 
-  /// What was odd about the list itself, such as a gap in the numbering.
+  /// Says what was odd about the list itself, such as a gap in the numbering.
   [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }
 
-  /// What it was opened with, for the record.
+  /// Gives the options that the source was opened with, for the record.
   [[nodiscard]] virtual SourceOptions options() const { return {}; }
 };
 
@@ -89,8 +104,8 @@ Calibration read_calibration(const std::filesystem::path& path, const Geometry& 
 RawMaps read_raw_maps(std::span<const std::string> pedestal_files,
                       std::span<const std::string> gain_files);
 
-/// Takes six numbers, or the name of a file: PDB, CIF, a DIALS `.expt`, a CrystFEL `.cell`, or one
-/// that holds six numbers. Throws a SettingError if that gives no cell.
+/// Reads a cell from six numbers, or from a file: PDB, CIF, a DIALS `.expt`, a CrystFEL `.cell`, or
+/// one that holds six numbers. Throws a SettingError if that gives no cell.
 CrystalForm read_cell(const std::string& numbers_or_path);
 
 }  // namespace braggart

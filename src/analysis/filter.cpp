@@ -19,22 +19,23 @@ Filter::Filter(const Settings& settings, const Detector& detector)
   if (settings.filter.exclude_ice) for_ice_.emplace(detector);
 }
 
+std::optional<Rejection> Filter::rejection_of(const Spot& spot, bool is_too_weak) const {
+  if (is_too_small(spot.pixels)) return Rejection::too_small;
+  if (is_too_large(spot)) return Rejection::too_large;
+  if (limits_.max_separation > 0 && separation(spot) > limits_.max_separation)
+    return Rejection::off_centre;
+  if (is_too_weak) return Rejection::too_weak;
+  if (for_ice_ && is_ice(for_ice_->resolution(spot, centroid(spot)))) return Rejection::on_ice;
+  return std::nullopt;
+}
+
 bool Filter::keeps(const Spot& spot, SpotCounts& counts, bool is_too_weak) const {
-  if (is_too_small(spot.pixels)) {
-    ++counts.too_small;
-  } else if (is_too_large(spot)) {
-    ++counts.too_large;
-  } else if (limits_.max_separation > 0 && separation(spot) > limits_.max_separation) {
-    ++counts.off_centre;
-  } else if (is_too_weak) {
-    ++counts.too_weak;
-  } else if (for_ice_ && is_ice(for_ice_->resolution(spot, centroid(spot)))) {
-    ++counts.on_ice;
-  } else {
-    ++counts.kept;
-    return true;
-  }
-  return false;
+  static constexpr std::array by_reason{&SpotCounts::too_small, &SpotCounts::too_large,
+                                        &SpotCounts::off_centre, &SpotCounts::too_weak,
+                                        &SpotCounts::on_ice};
+  const std::optional<Rejection> reason = rejection_of(spot, is_too_weak);
+  ++(reason ? counts.*by_reason.at(static_cast<std::size_t>(*reason)) : counts.kept);
+  return !reason;
 }
 
 }  // namespace braggart

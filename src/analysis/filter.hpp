@@ -14,6 +14,10 @@ class Filter {
   /// `exclude_ice` needs the detector's geometry.
   Filter(const Settings& settings, const Detector& detector);
 
+  /// The first filter that the spot fails, if any.
+  [[nodiscard]] std::optional<Rejection> rejection_of(const Spot& spot,
+                                                      bool is_too_weak = false) const;
+
   /// Whether to keep the spot. Either way it is counted.
   bool keeps(const Spot& spot, SpotCounts& counts, bool is_too_weak = false) const;
 

@@ -52,4 +52,13 @@ std::string base64(std::span<const std::byte> bytes) {
   return text;
 }
 
+std::optional<std::string> from_base64(const std::string& text) {
+  std::string bytes(text.size(), '\0');
+  const int size =
+      b64_pton(text.c_str(), reinterpret_cast<unsigned char*>(bytes.data()), bytes.size());
+  if (size < 0) return std::nullopt;
+  bytes.resize(size);
+  return bytes;
+}
+
 }  // namespace braggart

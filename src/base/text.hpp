@@ -38,6 +38,9 @@ std::string excerpt(std::string_view text);
 
 std::string base64(std::span<const std::byte> bytes);
 
+/// Nothing if the text is not Base64. White space is passed over.
+std::optional<std::string> from_base64(const std::string& text);
+
 /// The whole of `text` as a number, which may be infinite or NaN.
 template <class Number>
 std::optional<Number> to_any_number(std::string_view text) {

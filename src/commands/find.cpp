@@ -49,6 +49,8 @@ void check(const options::FindRequest& request, std::span<const options::Option*
   for (const std::string& output : request.outputs) {
     if (request.inputs_are_spots && output_format_of(output).holds_frames)
       fail<SettingError>("{} needs the frames, which only `find` reads", output);
+    if (is_streamed(request) && output_format_of(output).names_files)
+      fail<SettingError>("{} names frames by their files, which a stream does not have", output);
   }
 }
 
@@ -124,7 +126,8 @@ bool find_in_files(const options::FindRequest& request, const Source& frames, co
                        ? find(frames, request.settings, sinks, request.execution, *ranks)
                        : find(frames, request.settings, sinks, request.execution);
   front.on_report(report);
-  return report.summary.frames - report.summary.failed_frames == frames.size();
+  const std::size_t promised = request.is_grid_scan ? request.grid.frames() : frames.size();
+  return report.summary.frames - report.summary.failed_frames == promised;
 }
 
 bool index_stored_spots(const options::FindRequest& request, const FrontEnd& front) {

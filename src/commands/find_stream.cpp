@@ -141,7 +141,7 @@ class Listener {
     RunReport report(request_.writer.grid);
     report.summary = runner_.find(series.frames(), pointers_to(own, {&shared_, &tally, &report}));
     front_.on_report(report);
-    return true;
+    return !report.scan || report.scan->lost_frames() == 0;
   } catch (const DeviceError&) {
     throw;
   } catch (const Error& error) {

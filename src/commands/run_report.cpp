@@ -31,17 +31,37 @@ std::string format_settings(const Settings& given, const Detector& detector) {
   return fmt::to_string(fmt::join(lines, next_line));
 }
 
+std::string format_view(const CrystalView& view) {
+  std::string text = fmt::format("           best image {} of {}", view.best.image, view.best.file);
+  for (const MotorPosition& motor : view.motors) {
+    text += fmt::format("{}{} {:.2f}",
+                        &motor == view.motors.data() ? "; motors in micrometres: " : ", ",
+                        motor.name, motor.micrometres);
+  }
+  return text + '\n';
+}
+
 }  // namespace
 
 void RunReport::on_frame(const FrameRecord& record) {
   inputs.add(record.name);
   if (!detector) detector = record.header.detector;
+  hits += record.hit ? 1 : 0;
   if (scan) scan->add(record);
   if (indexing) indexing->add(record);
 }
 
 void RunReport::on_start(const RunStart& start) {
+  warn = start.warn;
   if (start.settings.indexing) indexing.emplace();
+}
+
+void RunReport::on_summary(const Summary& run) {
+  if (!scan || run.frames >= scan->grid().frames()) return;
+  warn(fmt::format(
+      "{} takes {} frames, but there are {}. The scan is taken as aborted, and its last "
+      "cells as missing",
+      option("grid"), scan->grid().frames(), run.frames));
 }
 
 void RunReport::on_spots(const std::shared_ptr<const SpotList>& list) {
@@ -76,6 +96,7 @@ std::string format_summary(const RunReport& report, const Settings& settings) {
       "input      {}\n"
       "settings   {}\n"
       "frames     {}{}\n"
+      "hits       {}, with {} or more spots each\n"
       "pixels     {} strong, {} saturated\n"
       "spots      {} (of {}: {} too small, {} too large, {} off centre{})\n"
       "rate       {:.1f} frames/s ({:.3f} s)\n"
@@ -85,8 +106,8 @@ std::string format_summary(const RunReport& report, const Settings& settings) {
       summary.failed_frames > 0
           ? fmt::format(", of which {} could not be used", summary.failed_frames)
           : "",
-      summary.pixels.strong, summary.pixels.saturated, spots.kept, spots.extracted(),
-      spots.too_small, spots.too_large, spots.off_centre,
+      report.hits, settings.min_spots, summary.pixels.strong, summary.pixels.saturated, spots.kept,
+      spots.extracted(), spots.too_small, spots.too_large, spots.off_centre,
       (spots.too_weak > 0 ? fmt::format(", {} too weak", spots.too_weak) : "") +
           (spots.on_ice > 0 ? fmt::format(", {} on ice", spots.on_ice) : ""),
       static_cast<double>(summary.frames) / summary.seconds, summary.seconds, summary.device,
@@ -95,7 +116,7 @@ std::string format_summary(const RunReport& report, const Settings& settings) {
 
 std::string format_timings(const Summary& summary) {
   const StageTimes& times = summary.times;
-  std::string text = fmt::format("{:<10} {:>10} {:>12}\n", "stage", "seconds", "us a frame");
+  std::string text = fmt::format("{:<10} {:>10} {:>12}\n", "stage", "seconds", "us per frame");
   const auto add = [&](std::string_view stage, double seconds) {
     text += fmt::format("{:<10} {:>10.3f} {:>12.1f}\n", stage, seconds,
                         1e6 * seconds / static_cast<double>(summary.frames));
@@ -116,16 +137,24 @@ std::string format_timings(const Summary& summary) {
 std::string format_crystals(const Grid& grid, std::span<const Crystal> crystals) {
   if (crystals.empty()) return "crystals   no crystal found\n";
   constexpr std::size_t most_listed = 10;
-  const bool is_3d = grid.nz > 0;
+  const Vec3 step = grid.step.value_or(Vec3{1, 1, 1});
+  const auto lengths = [&](double x, double y, double z) {
+    std::vector all{x * step.x, y * step.y, z * step.z};
+    all.resize(grid.nz > 0 ? 3 : 2);
+    return all;
+  };
   std::string text = fmt::format(
-      "crystals   {}, in cells{}\n", crystals.size(),
+      "crystals   {}, in {}{}\n", crystals.size(), grid.step ? "micrometres" : "cells",
       crystals.size() > most_listed ? fmt::format("; {} lists them all", option("centring")) : "");
-  for (int rank = 1; const auto& [centre, begin, end, peak, cells, total] :
+  for (int rank = 1; const auto& [centre, begin, end, peak, cells, total, views] :
                      crystals.first(std::min(crystals.size(), most_listed))) {
     text += fmt::format(
-        "  rank {:<3} centre {:.2f} {:.2f}{}, size {} x {}{}, {} filled, total {:.0f}\n", rank++,
-        centre.x, centre.y, is_3d ? fmt::format(" {:.2f}", centre.z) : "", end.x - begin.x,
-        end.y - begin.y, is_3d ? fmt::format(" x {}", end.z - begin.z) : "", cells, total);
+        "  rank {:<3} centre {:.2f}, size {:g}, {} filled, total {:.0f}\n", rank++,
+        fmt::join(lengths(centre.x, centre.y, centre.z), " "),
+        fmt::join(lengths(end.x - begin.x, end.y - begin.y, static_cast<double>(end.z - begin.z)),
+                  " x "),
+        cells, total);
+    for (const CrystalView& view : views) text += format_view(view);
   }
   return text;
 }

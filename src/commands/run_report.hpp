@@ -33,7 +33,10 @@ struct RunReport final : Sink {
   void on_frame(const FrameRecord& record) override;
   void on_start(const RunStart& start) override;
   void on_spots(const std::shared_ptr<const SpotList>& list) override;
+  void on_summary(const Summary& run) override;
 
+  std::function<void(const std::string&)> warn;
+  std::size_t hits = 0;
   InputNames inputs;
   std::shared_ptr<const Detector> detector;  ///< That of the first frame that could be used.
   std::optional<GridScan> scan;

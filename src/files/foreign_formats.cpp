@@ -35,11 +35,11 @@ constexpr auto foreign_formats = std::to_array<ForeignFormat>({
     {"a ZIP archive or NumPy .npz file", 0, "PK\3\4", ""},
     {"a PNG picture", 0, "\x89PNG", ""},
     {"a JPEG picture", 0, "\xFF\xD8\xFF", ""},
-    {"a file that is packed with xz", 0,
+    {"a file that is compressed with xz", 0,
      "\xFD"
      "7zXZ",
      ""},
-    {"a file that is packed with Zstandard", 0, "\x28\xB5\x2F\xFD", ""},
+    {"a file that is compressed with Zstandard", 0, "\x28\xB5\x2F\xFD", ""},
 });
 
 }  // namespace

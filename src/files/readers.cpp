@@ -25,7 +25,8 @@ std::unique_ptr<Stack> open_hdf5(const FrameFile& file) {
 }
 
 std::unique_ptr<Stack> open_tiff(const FrameFile& file) {
-  if (!file.stream.remaining()) fail("a packed TIFF file cannot be read; unpack it first");
+  if (!file.stream.remaining())
+    fail("a gzipped or bzipped TIFF file cannot be read; decompress it first");
   return tiff::open(file.name, file.options.counts_per_photon);
 }
 
@@ -96,7 +97,8 @@ bool is_hdf5(ByteStream& stream, const std::string& file, const std::string& sel
   // HDF5 may start after a block of the user's, so its name counts too.
   const bool is_hdf5 = stream.peek(nexus::magic.size()) == nexus::magic || !selector.empty() ||
                        has_ending(file, hdf5_endings);
-  if (is_hdf5 && !stream.remaining()) fail("a packed HDF5 file cannot be read; unpack it first");
+  if (is_hdf5 && !stream.remaining())
+    fail("a gzipped or bzipped HDF5 file cannot be read; decompress it first");
   return is_hdf5;
 }
 

@@ -36,6 +36,10 @@ const std::vector<OutputFormat>& output_formats() {
              return open_crystfel_solutions(path, own.cxi_file.value_or(beside), own.hits_only);
            },
        .holds_frames = true},
+      {.endings = {".lst"},
+       .products = {.hits = true},
+       .open = [](Path path, Options) { return open_hit_list(path); },
+       .names_files = true},
       {{".xds"}, {}, [](Path path, Options) { return open_spot_xds(path); }},
       {.endings = {".html", ".htm"},
        .products = profiles,

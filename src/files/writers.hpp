@@ -13,10 +13,13 @@ struct OutputFormat {
   std::vector<std::string_view> endings;  ///< Messages name the first.
   options::Products products;             ///< What it holds besides spots.
   std::unique_ptr<Sink> (*open)(const std::filesystem::path&, const WriterOptions&);
-  bool holds_frames =
-      false;  ///< Or it counts the frames of a file that does. They must be of one size.
+  /// Whether it holds frames, or counts those of a file that does. They must then be of one size.
+  bool holds_frames = false;
   bool shows_grid = false;
+  bool names_files = false;  ///< Whether it is of no use for frames that are in no file.
 };
+
+std::unique_ptr<Sink> open_hit_list(const std::filesystem::path& path);
 
 /// Throws a SettingError if no format has such a name.
 const OutputFormat& output_format_of(const std::filesystem::path& path);

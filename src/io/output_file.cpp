@@ -116,12 +116,16 @@ void ScratchFile::write(std::string_view bytes) {
 }
 
 void ScratchFile::move_to(ReplacingFile& file) {
+  read_back([&](std::string_view piece) { file.write(piece); });
+}
+
+void ScratchFile::read_back(const std::function<void(std::string_view)>& take) {
   std::string piece;
   for (std::size_t done = 0; done < size_; done += piece.size()) {
     piece.resize(std::min<std::size_t>(size_ - done, 1 << 20));
     if (file_.read_at(done, std::as_writable_bytes(std::span(piece))) < piece.size())
       cannot_write(owner_, "a scratch file was cut short");
-    file.write(piece);
+    take(piece);
   }
   file_.close();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -49,6 +50,9 @@ class ScratchFile {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   void write(std::string_view bytes);
+
+  /// Gives it all back in pieces of 1 MiB, and gives up its own room.
+  void read_back(const std::function<void(std::string_view)>& take);
 
   /// Appends it all to the file, and gives up its own room.
   void move_to(ReplacingFile& file);

@@ -88,7 +88,8 @@ bool is_own_header(std::string_view line) {
   const std::vector<std::string_view> fields = split(line, ",;\t\" ");
   const auto has = [&](auto... names) { return ((std::ranges::count(fields, names) > 0) && ...); };
   return has("sweep", "z0", "z1") || has("peak_charge", "peak_time") || has("sum_normalization") ||
-         has("x", "y", "share");
+         has("x", "y", "share") || has("tof_start_ns", "tof_end_ns") ||
+         (fields.size() == 2 && has("shutter_time", "counts"));
 }
 
 Objection objection_to_text(const fs::path& path, std::string_view text, OutputKind kind) {
@@ -108,6 +109,9 @@ Objection objection_to_content(const fs::path& path, const Descriptor& file, Out
   if (start.starts_with("\x93NUMPY"))
     return is_labels_or_mask(file, start) ? Objection() : "is a NumPy array that may hold frames";
   if (start.starts_with("\x89PNG") || has_text(start.substr(0, 32), "dials::af::reflection_table"))
+    return std::nullopt;
+  if (start.starts_with("II") &&
+      has_text(sample_of(file, file.size() - start.size()), own_image_mark))
     return std::nullopt;
   const auto is_binary = [](unsigned char byte) { return byte < '\a'; };
   if (std::ranges::any_of(start, is_binary)) return "is a binary file that may hold data";

@@ -260,6 +260,10 @@ bool TextTable::is_decimal_mark(char mark, std::size_t column) const {
   return known->second = use.is_decimal || (is_usual && !use.other_is_decimal);
 }
 
+bool TextTable::is_blank(std::size_t column) const {
+  return fields_[column].empty() || std::isnan(to_any_number<double>(fields_[column]).value_or(0));
+}
+
 double TextTable::number(std::size_t column) const {
   const std::string_view field = fields_[column];
   std::optional<double> value = to_number<double>(field);

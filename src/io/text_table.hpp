@@ -47,6 +47,11 @@ class TextTable {
 
   [[nodiscard]] std::size_t file_position() const { return stream_->file_position(); }
 
+  [[nodiscard]] std::string_view text(std::size_t column) const { return fields_[column]; }
+
+  /// Whether the field is empty or NaN, as programs write a value that they lack.
+  [[nodiscard]] bool is_blank(std::size_t column) const;
+
   [[nodiscard]] double number(std::size_t column) const;
 
   /// Nothing if the field is a number with a fraction.

@@ -70,8 +70,9 @@ Reason unless_profile(const Usage& usage) {
 }
 
 Reason unless_hits(const Usage& usage) {
-  return for_product(usage.products.hits || usage.products.lattices,
-                     "per-frame records, .h5, .cxi and .html files, grid scans and indexing");
+  return for_product(
+      usage.products.hits || usage.products.lattices,
+      "the summary, per-frame records, .h5, .cxi, .lst and .html files, grid scans and indexing");
 }
 
 Reason unless_grid(const Usage& usage) {

@@ -15,7 +15,8 @@ Section outputs(FindRequest& request) {
           {.keyword = "output",
            .placeholder = "FILE",
            .value = paths(request.outputs),
-           .help = "Write a .csv, .jsonl, .h5, .refl, .cxi, .html, .expt, .sol or SPOT.XDS file",
+           .help =
+               "Write a .csv, .jsonl, .h5, .refl, .cxi, .lst, .html, .expt, .sol or SPOT.XDS file",
            .more = "See [Outputs](outputs.md)",
            .alias = "o"},
           {"no_shoeboxes", "", opposite(request.writer.shoeboxes),
@@ -41,6 +42,8 @@ Section outputs(FindRequest& request) {
            "Send the per-frame records on a ZeroMQ PUB socket"},
           {"json", "", flag(request.prints_records),
            "Print the per-frame records on standard output, as they come"},
+          {"quiet", "", flag(request.is_quiet), "Print no summary", "",
+           "Warnings, lattices and crystals are still printed. Python never prints a summary"},
           {"timings", "", flag(request.prints_timings),
            "Print the time of each stage on standard error", "",
            "The times are summed over threads, so they can exceed the elapsed time. A GPU's "
@@ -54,7 +57,7 @@ Section profiles(Rings& rings) {
           {
               {.keyword = "profile",
                .value = flag(rings.profile),
-               .help = "Give no profile and no ice score for single frames",
+               .help = "Give no azimuthal profile and no ice score for each frame",
                .more = "That saves a pass over the pixels",
                .own_name = "no_profile",
                .flag_says_false = true},
@@ -67,15 +70,18 @@ Section grid_scans(FindRequest& request) {
           Scope::run,
           {
               {"grid", "NXxNY[xNZ]", grid_sides(grid, request.is_grid_scan),
-               "The cells of one scan, or of two at 90 degrees: x and y, then x and z", "",
-               "The [crystals](report.md#grid-scans) are printed. If the records are printed too, "
+               "Number of cells in one scan, or in two at 90 degrees: x and y, then x and z", "",
+               "The [crystals](grid.md) are printed. If the records are printed too, "
                "the crystals go to standard error, or only to their own file"},
+              {"grid_step", "UM[,UM[,UM]]", grid_step(grid.step),
+               "The size of a cell along x, y and z, which gives the crystals in micrometres", "",
+               "The last number serves the axes that are left out", unless_grid},
               {"snake", "", flag(grid.snake), "Every other line of the grid was taken backwards",
                "", "", unless_grid},
               {"vertical", "", flag(grid.vertical), "The lines of the grid are columns", "", "",
                unless_grid},
               {"multi_sample", "", flag(grid.multi_sample),
-               "Judge each sample by its own best cell", "", "", unless_grid},
+               "Judge each sample on the grid by its own best cell", "", "", unless_grid},
           }};
 }
 
@@ -86,22 +92,22 @@ Section live_data(FindRequest& request) {
               {"follow", "", flag(request.follow), "Wait for files that are still being written",
                "", "See [Live data](live.md)"},
               {"timeout", "SECONDS", number(request.timeout, {.low = 0, .high = 1e9}),
-               "End after this long without a frame", "30; never for a stream"},
+               "End the run after this many seconds without a frame", "30; never for a stream"},
               {"series", "N", number(request.series, {.low = 1}),
-               "End after this many series of a stream"},
+               "End the run after this many series of a stream"},
               {"drop_when_late", "", flag(request.drop_when_late),
                "Skip a stream's frames rather than hold the sender back"},
           }};
 }
 
 Section ranks(FindRequest& request) {
-  return {
-      "Several processes",
-      Scope::run,
-      {
-          {"no_mpi", "", opposite(request.use_mpi), "Under mpirun or srun, run alone all the same",
-           "", "See [MPI](mpi.md). Python always runs alone"},
-      }};
+  return {"Several processes",
+          Scope::run,
+          {
+              {"no_mpi", "", opposite(request.use_mpi),
+               "Run as a single process, even under mpirun or srun", "",
+               "See [MPI](mpi.md). Python always runs alone"},
+          }};
 }
 
 }  // namespace
@@ -116,7 +122,7 @@ Section decoding_options(SourceOptions& source) {
            "By default only [frames that look damaged](formats.md#damage) are checked. On a GPU "
            "the check costs far more than finding the spots"},
           {"counts_per_photon", "C", number(source.counts_per_photon, {.low = 1e-12, .high = 1e12}),
-           "Divide the pixels of float frames by this"},
+           "Divide the pixels of float frames by this number"},
           {"channel", "NAME", text(source.channel),
            "The channel of a detector with several thresholds, by name or number", "1",
            "A name is like `threshold_2`"},
@@ -125,9 +131,10 @@ Section decoding_options(SourceOptions& source) {
 
 Section reading_options(SourceOptions& source) {
   Section section = decoding_options(source);
-  section.options.insert(section.options.begin(), {"images", "A:B", image_range(source),
-                                                   "Read only these image numbers, both included",
-                                                   "", "Either may be left out"});
+  section.options.insert(
+      section.options.begin(),
+      {"images", "A:B", image_range(source),
+       "Read only the images numbered from A to B, both included", "", "Either may be left out"});
   return section;
 }
 
@@ -137,10 +144,10 @@ Section execution_options(Execution& execution, std::string_view batch_help,
           Scope::execution,
           {
               {"device", "NAME", text(execution.device),
-               "Where to work: auto, cpu, cpu:avx2, cuda or cuda:0,1", "",
+               "The device that does the work: auto, cpu, cpu:avx2, cuda or cuda:0,1", "",
                "`cpu:` takes `avx512`, `avx2`, `sse4`, `neon` or `scalar`"},
-              {"threads", "N", number(execution.threads), "Threads that read and process the input",
-               "all cores"},
+              {"threads", "N", number(execution.threads),
+               "Number of threads that read and process the input", "all cores"},
               {"batch", "N", number(execution.batch), batch_help, batch_default},
           }};
 }
@@ -152,7 +159,8 @@ Table find_options(FindRequest& request) {
                indexing_options(request),
                grid_scans(request),
                live_data(request),
-               execution_options(request.execution, "Frames that a GPU takes at once, up to 16",
+               execution_options(request.execution,
+                                 "Number of frames that a GPU takes at once, up to 16",
                                  "about 16 MB"),
                ranks(request)};
 }

@@ -136,6 +136,21 @@ Value image_range(SourceOptions& source) {
           .check = check};
 }
 
+Value grid_step(std::optional<Vec3>& step) {
+  const auto read = [&step](std::string_view text) {
+    std::string plain = lower_case(text);
+    for (const char* unit : {"um", "µm", "μm"}) plain = replaced(plain, unit, "");
+    std::vector sides = read_numbers<double>(replaced(replaced(plain, "×", ","), "x", ","), 1, 3);
+    for (const double side : sides) positive.check(side);
+    sides.resize(3, double{sides.back()});
+    step = {.x = sides[0], .y = sides[1], .z = sides[2]};
+  };
+  return {.kind = Kind::numbers,
+          .python_type = "float | Sequence[float]",
+          .read = read,
+          .most_words = 3};
+}
+
 Value grid_sides(Grid& grid, bool& is_given) {
   const auto read = [&grid, &is_given](std::string_view text) {
     const std::string plain = replaced(lower_case(text), "×", "x");

@@ -24,6 +24,7 @@ Value circles(std::vector<Circle>& shapes);
 Value rectangles(std::vector<Rect>& shapes);
 Value polygons(std::vector<Polygon>& shapes);
 Value image_range(SourceOptions& source);
+Value grid_step(std::optional<Vec3>& step);
 Value grid_sides(Grid& grid, bool& is_given);
 
 }  // namespace braggart::options

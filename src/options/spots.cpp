@@ -16,70 +16,74 @@ Section thresholds(Settings& settings) {
       {
           {"algorithm", "NAME", choice(settings.algorithm, algorithm_names),
            "The algorithm: dispersion_extended, dispersion, adaptive or peakfinder8", "",
-           "The rest of this group, except the gain, is for the first two"},
+           "The other options of this group, except the gain, are for the two dispersion "
+           "algorithms"},
           {"kernel_size", "Y [X]", kernel_radii(own.kernel_size),
-           "Radii of the window around a pixel", "",
+           "Radii of the window around each pixel, along y and x", "",
            "They are 1 to 32, slow axis first as in DIALS, so the default window is 7 × 7 pixels. "
            "A GPU is fastest with the default, and several times slower with radii above 7",
            unless_dispersion},
           {"sigma_background", "B", number(own.sigma_background, not_negative),
-           "How much rougher than Poisson noise a window must be, in sigmas", "", "",
+           "Sigmas by which a window must be rougher than Poisson noise", "", "",
            unless_dispersion},
           {"sigma_strong", "S", number(own.sigma_strong, not_negative),
-           "How far above the window's mean a strong pixel must be, in sigmas", "", "",
+           "Sigmas by which a strong pixel must exceed its window's mean", "", "",
            unless_dispersion},
           {"min_local", "N", number(own.min_local),
-           "Fewest valid pixels in a window; 0 demands all", "", "", unless_dispersion},
+           "Fewest valid pixels in a window; 0 demands that all are valid", "", "",
+           unless_dispersion},
           {"global_threshold", "V", number(own.global_threshold, pixel_values),
-           "A strong pixel is above this value", "", "", unless_dispersion},
-          {"gain", "G", number(own.gain, positive), "Counts that one photon makes", "the file's",
+           "Value that a strong pixel must exceed", "", "", unless_dispersion},
+          {"gain", "G", number(own.gain, positive), "Number of counts that one photon makes",
+           "the file's",
            "It replaces the file's gain in the thresholds only. Without either, the gain is 1, or "
            "the ring algorithms [estimate it](algorithms.md#the-gain)",
            unless_counting_photons},
           {"keep_saturated", "", flag(settings.keep_saturated),
-           "Saturated pixels are strong, and flag their spot", "",
+           "Count saturated pixels as strong, and flag their spots", "",
            "They count as the top of the trusted range", unless_dispersion},
       }};
 }
 
 Section spots(Settings& settings) {
   SpotFilter& filter = settings.filter;
-  return {"Spots",
-          Scope::spots,
-          {
-              {.keyword = "join_frames",
-               .value = flag(settings.join_frames),
-               .help = "Never join the spots of a sweep's frames in 3D",
-               .more = "`peakfinder8` never joins them",
-               .why_idle = unless_joining,
-               .own_name = "2d",
-               .flag_says_false = true},
-              {"connectivity", "4|8", either(settings.connectivity, 4, 8),
-               "Neighbours of a pixel within a frame", "4; 8 for rings"},
-              {.keyword = "min_spot_size",
-               .placeholder = "N",
-               .value = number(filter.min_spot_size, {.low = 1}),
-               .help = "Fewest pixels in a spot",
-               .by_default = "3; 6 for a CCD; 2 for rings",
-               .alias = "min_pix_count"},
-              {.keyword = "max_spot_size",
-               .placeholder = "N",
-               .value = number(filter.max_spot_size),
-               .help = "Most pixels in a spot",
-               .by_default = "1000; 200 for peakfinder8",
-               .alias = "max_pix_count"},
-              {"max_separation", "D", number(filter.max_separation, not_negative),
-               "Greatest distance from a spot's brightest pixel to its centroid; 0 for any",
-               "2; 0 for rings"},
-              {"exclude_ice", "", flag(filter.exclude_ice), "Drop the spots that lie on ice rings"},
-              {.keyword = "min_spots",
-               .placeholder = "N",
-               .value = number(settings.min_spots, {.low = 0}),
-               .help = "Fewest spots that make a frame a hit",
-               .more = "A crystal of a grid scan needs a cell with as many",
-               .why_idle = unless_hits,
-               .alias = "min_peaks"},
-          }};
+  return {
+      "Spots",
+      Scope::spots,
+      {
+          {.keyword = "join_frames",
+           .value = flag(settings.join_frames),
+           .help = "Never join the spots of a sweep's frames in 3D",
+           .more = "`peakfinder8` never joins them",
+           .why_idle = unless_joining,
+           .own_name = "2d",
+           .flag_says_false = true},
+          {"connectivity", "4|8", either(settings.connectivity, 4, 8),
+           "Number of neighbours that a pixel has within a frame", "4; 8 for the ring algorithms"},
+          {.keyword = "min_spot_size",
+           .placeholder = "N",
+           .value = number(filter.min_spot_size, {.low = 1}),
+           .help = "Fewest pixels in a spot",
+           .by_default = "3; 6 for a CCD; 2 for the ring algorithms",
+           .alias = "min_pix_count"},
+          {.keyword = "max_spot_size",
+           .placeholder = "N",
+           .value = number(filter.max_spot_size),
+           .help = "Most pixels in a spot",
+           .by_default = "1000; 200 for peakfinder8",
+           .alias = "max_pix_count"},
+          {"max_separation", "D", number(filter.max_separation, not_negative),
+           "Greatest distance from a spot's brightest pixel to its centroid; 0 for any",
+           "2; 0 for the ring algorithms"},
+          {"exclude_ice", "", flag(filter.exclude_ice), "Drop the spots that lie on ice rings"},
+          {.keyword = "min_spots",
+           .placeholder = "N",
+           .value = number(settings.min_spots, {.low = 0}),
+           .help = "Fewest spots that make a frame a hit",
+           .more = "A crystal of a grid scan needs a cell with as many",
+           .why_idle = unless_hits,
+           .alias = "min_peaks"},
+      }};
 }
 
 Section rings(Settings& settings) {
@@ -87,7 +91,8 @@ Section rings(Settings& settings) {
           Scope::spots,
           {
               {"false_pixels", "N", number(settings.false_pixels, {.low = 1, .high = 1e9}),
-               "Strong pixels that adaptive lets noise give a frame", "", "", unless_adaptive},
+               "Number of strong pixels that adaptive lets noise give each frame", "", "",
+               unless_adaptive},
               {"ring_width", "Q", number(settings.rings.width, positive),
                "Width of a ring in q, in 1/Angstrom", "",
                "It is for `adaptive` and the profile, and q = 4π sin θ / λ", unless_rings},
@@ -102,7 +107,7 @@ Section peakfinder8(Peakfinder8& own) {
           Scope::spots,
           {
               {"threshold", "V", number(own.threshold, pixel_values),
-               "A strong pixel is above this value", "the photon noise of its ring",
+               "Value that a strong pixel must exceed", "the photon noise of its ring",
                "CrystFEL's default is 800; see [Algorithms](algorithms.md#peakfinder8)",
                unless_peakfinder8},
               {"min_snr", "S", number(own.min_snr, not_negative),
@@ -120,17 +125,18 @@ Section peakfinder8(Peakfinder8& own) {
 }
 
 Section valid_pixels(Settings& settings) {
-  return {
-      "Valid pixels",
-      Scope::spots,
-      {
-          {"trusted_range", "LO HI", value_range(settings.trusted_range),
-           "Least and greatest valid pixel value", "the file's"},
-          {"d_min", "A", number(settings.d_min, not_negative),
-           "Mask the pixels of a finer resolution, in Angstrom", "", "This needs the geometry"},
-          {"d_max", "A", number(settings.d_max, positive),
-           "Mask the pixels of a coarser resolution, in Angstrom", "", "This needs the geometry"},
-      }};
+  return {"Valid pixels",
+          Scope::spots,
+          {
+              {"trusted_range", "LO HI", value_range(settings.trusted_range),
+               "Least and greatest valid pixel value", "the file's"},
+              {"d_min", "A", number(settings.d_min, not_negative),
+               "Mask the pixels of a finer resolution than this, in Angstrom", "",
+               "This needs the geometry"},
+              {"d_max", "A", number(settings.d_max, positive),
+               "Mask the pixels of a coarser resolution than this, in Angstrom", "",
+               "This needs the geometry"},
+          }};
 }
 
 Section floats(SpotRequest& request) {
@@ -168,12 +174,12 @@ Section geometry(SpotRequest& request) {
                .alias = "g"},
               {"wavelength", "A", number(own.wavelength, positive), "The wavelength, in Angstrom"},
               {"distance", "MM", number(own.distance, positive),
-               "The distance from the sample to the detector's plane", "",
+               "The distance from the sample to the detector's plane, in mm", "",
                "A tilted detector keeps its tilt, and its distance is along its normal"},
               {"beam", "X Y", pair(own.beam, any_sign),
                "The beam centre, in pixels from the outer corner of the first pixel"},
               {"pixel_size", "MM[,MM]", pair(own.pixel_size, positive, true),
-               "The size of a pixel, or its width and height"},
+               "The size of a pixel in mm, or its width and height"},
           }};
 }
 
@@ -192,7 +198,7 @@ Section masks(SpotRequest& request) {
            "It holds the pixels whose centres are inside, by the even-odd rule. Each shape is in "
            "pixels of the whole frame, and masks what DIALS's `untrusted` does"},
           {"mask_rectangle", "X0 X1 Y0 Y1", rectangles(shapes.rectangles),
-           "Mask a rectangle, without its upper ends"},
+           "Mask the pixels from X0 to before X1, and from Y0 to before Y1"},
           {"mask_circle", "X Y R", circles(shapes.circles), "Mask a circle, given in pixels", "",
            "It holds the pixels whose indices are less than R from (X, Y)"},
       }};

@@ -67,7 +67,9 @@ std::vector<Number> read_numbers(std::string_view text, std::size_t least, std::
     numbers.push_back(read_number<Number>(word));
   if (numbers.size() < least || numbers.size() > most) {
     fail<SettingError>("takes {} numbers, not '{}'",
-                       least == most ? std::to_string(least) : fmt::format("{} or {}", least, most),
+                       least == most
+                           ? std::to_string(least)
+                           : fmt::format("{} {} {}", least, most > least + 1 ? "to" : "or", most),
                        text);
   }
   return numbers;

@@ -23,6 +23,19 @@ std::int64_t drop_small(FrameResult& result, const Filter& filter) {
   return dropped;
 }
 
+std::vector<RejectedSpot> rejected_among(std::span<const Spot> spots,
+                                         std::span<const PeakVerdict> verdicts,
+                                         const Filter& filter) {
+  std::vector<RejectedSpot> rejected;
+  for (std::size_t i = 0; i < spots.size(); ++i) {
+    const Spot& spot = spots[i];
+    if (const auto reason = filter.rejection_of(spot, !verdicts.empty() && !verdicts[i].is_peak))
+      rejected.push_back(
+          {{spot.begin.x, spot.begin.y, spot.end.x, spot.end.y}, spot.panel, *reason});
+  }
+  return rejected;
+}
+
 /// Counts a frame's spots as if it stood alone. Unless they are to be joined, only those kept stay.
 void judge_spots(ProcessedFrame& frame, std::span<const PeakVerdict> verdicts, const Filter& filter,
                  const Settings& settings, const Needs& needs) {
@@ -65,10 +78,13 @@ void finish_frame(ProcessedFrame& frame, FrameResult result, const Plan& plan,
   record.pixels = result.pixels;
   const Filter filter(settings, *record.header.detector);
   // Runs name their components by number, and a small one may yet be joined to others.
-  if (result.runs.empty()) record.spots.too_small = drop_small(result, filter);
+  if (result.runs.empty() && !needs.rejected_spots)
+    record.spots.too_small = drop_small(result, filter);
   frame.spots = spots_from(result, plan.layout(), record.name.image - 1);
   record.has_strong_runs = needs.strong_runs;
   if (needs.strong_runs) record.strong_runs = strong_runs_of(result, plan.layout());
+  if (needs.rejected_spots)
+    record.rejected_spots = rejected_among(frame.spots, result.verdicts, filter);
   judge_spots(frame, result.verdicts, filter, settings, needs);
   if (frame.joinable) frame.runs = std::move(result.runs);
   if (plan.profile) {

@@ -17,7 +17,8 @@ inline Needs needs_of(std::span<Sink* const> sinks) {
            .strong_runs = all.strong_runs || own.strong_runs,
            .metrics = all.metrics || own.metrics,
            .profile = std::max(all.profile, own.profile),
-           .samples = all.samples || own.samples};
+           .samples = all.samples || own.samples,
+           .rejected_spots = all.rejected_spots || own.rejected_spots};
   }
   return all;
 }

@@ -21,7 +21,7 @@ Text on_no_spots(const Evidence& run) {
   const SpotCounts& spots = run.summary.spots;
   if (spots.kept > 0) return std::nullopt;
   if (spots.on_ice > 0)
-    return fmt::format("every spot is on a ring of ice, and {} has dropped it",
+    return fmt::format("every spot is on an ice ring, and {} has dropped it",
                        option("exclude_ice"));
   if (spots.too_large > 0)
     return fmt::format("the only spots that are not too small are too large; see {}",
@@ -44,7 +44,7 @@ Text on_ice(const Evidence& run) {
   const Tally& iced = run.figures.iced;
   if (iced.sum == 0 || iced.mean() < least_share) return std::nullopt;
   return fmt::format(
-      "{} of the {} frames that were scored show rings of ice. Check the cryoprotectant and the "
+      "{} of the {} frames that were scored show ice rings. Check the cryoprotectant and the "
       "cold stream{}",
       iced.sum, iced.count,
       run.settings.filter.exclude_ice

@@ -11,16 +11,16 @@
 namespace braggart::report {
 namespace {
 
-/// Where cells are binned, the best of them shows.
-Json heat_map(std::span<const std::int64_t> spots, Shape cells) {
+/// Where cells are binned, the best of them shows. `value_of` gives nothing for a missing cell.
+template <class ValueOf>
+Json heat_map(Shape cells, std::size_t first_cell, const ValueOf& value_of) {
   constexpr int longest_side = 200;
   const Shape bin{ceil_div(cells.width, longest_side), ceil_div(cells.height, longest_side)};
   std::vector rows(ceil_div(cells.height, bin.height),
-                   std::vector<std::int64_t>(ceil_div(cells.width, bin.width)));
-  for (int cell = 0; const std::int64_t count : spots.first(cells.pixels())) {
-    std::int64_t& shown = rows[cell / cells.width / bin.height][cell % cells.width / bin.width];
-    shown = std::max(shown, count);
-    ++cell;
+                   std::vector<std::optional<std::int64_t>>(ceil_div(cells.width, bin.width)));
+  for (std::size_t cell = 0; cell < cells.pixels(); ++cell) {
+    auto& shown = rows[cell / cells.width / bin.height][cell % cells.width / bin.width];
+    shown = std::max(shown, value_of(first_cell + cell));
   }
   return {{"bin", {bin.width, bin.height}}, {"rows", rows}};
 }
@@ -58,14 +58,20 @@ Json grid_chart(const GridScan& scan) {
   } catch (const Error& error) {
     chart["error"] = error.what();
   }
-  const auto add_maps = [&](const char* key, std::span<const std::int64_t> spots) {
+  const auto add_maps = [&](const char* key, const auto& count_of) {
+    const auto value_of = [&](std::size_t place) {
+      return scan.cell(place).is_missing ? std::nullopt
+                                         : std::optional<std::int64_t>(count_of(place));
+    };
     const Shape first{grid.nx, grid.ny};
-    chart[key].push_back(heat_map(spots, first));
-    if (grid.nz > 0)
-      chart[key].push_back(heat_map(spots.subspan(first.pixels()), {grid.nx, grid.nz}));
+    chart[key].push_back(heat_map(first, 0, value_of));
+    if (grid.nz > 0) chart[key].push_back(heat_map({grid.nx, grid.nz}, first.pixels(), value_of));
   };
-  add_maps("maps", scan.spots());
-  if (!scan.indexed_spots().empty()) add_maps("indexed_maps", scan.indexed_spots());
+  add_maps("maps", [&](std::size_t place) { return scan.spots()[place]; });
+  add_maps("quality_maps",
+           [&](std::size_t place) { return std::llround(scan.cell(place).quality()); });
+  if (!scan.indexed_spots().empty())
+    add_maps("indexed_maps", [&](std::size_t place) { return scan.indexed_spots()[place]; });
   return chart;
 }
 

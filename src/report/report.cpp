@@ -23,22 +23,6 @@ namespace braggart {
 namespace report {
 namespace {
 
-/// JSON that cannot end the element that it stands in. A file's name need not be UTF-8.
-std::string script_text(const Json& json) {
-  std::string text;
-  for (const char letter : json_text(json)) letter == '<' ? text += "\\u003c" : text += letter;
-  return text;
-}
-
-Json settings_table(const RunStart& run, const Detector& detector) {
-  Json table = Json::parse(settings_json(run, detector));
-  for (Json& value : table) {
-    if (!value.empty())
-      value = shortened(value.is_string() ? value.get<std::string>() : value.dump());
-  }
-  return table;
-}
-
 Json times_table(const StageTimes& times) {
   return {{"read", times.read},           {"upload", times.upload}, {"decode", times.decode},
           {"threshold", times.threshold}, {"label", times.label},   {"download", times.download},
@@ -110,6 +94,7 @@ class Report final : public Sink {
         {"frames", summary_.frames},
         {"spots", summary_.spots.kept},
         {"median_spots", trends_.median_spots()},
+        {"is_rotation", !scan_ && trends_.is_rotation()},
         {"hits", total.hits.sum},
         {"hit_rate", total.hits.mean()},
         {"resolution", total.resolution.mean()},
@@ -119,7 +104,7 @@ class Report final : public Sink {
         {"threads", summary_.threads},
         {"seconds", summary_.seconds},
         {"times", times_table(summary_.times)},
-        {"settings", settings_table(run_, detector)},
+        {"settings", settings_table(settings_json(run_, detector))},
         {"warnings", warnings_},
         {"advice", advice_on({summary_, total, hot_pixels_, few_pixels_, run_.settings, detector})},
         {"trends", trends_.json()},
@@ -130,15 +115,10 @@ class Report final : public Sink {
     if (run_.settings.indexing)
       report["indexing"] = lattice_charts(indexing_, *run_.settings.indexing);
     report.update(frames.get());
-    file_.write(page_start);
-    file_.write(script_text(report));
-    file_.write(page_end);
-    file_.commit();
+    write_page(file_, report);
   }
 
  private:
-  static constexpr std::size_t most_warnings = 40;
-
   /// A frame in several roles is drawn once.
   [[nodiscard]] Json frame_views() const {
     std::vector<const FrameRecord*> shown;

@@ -1,6 +1,7 @@
 #include "report/trends.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace braggart::report {
 namespace {
@@ -25,15 +26,40 @@ void Figures::merge(const Figures& other) {
   iced.merge(other.iced);
 }
 
-void Trends::add(const FrameRecord& record) {
-  while (record.frame / stretch_ >= most_stretches) {
-    std::vector<Figures> pairs(most_stretches / 2);
-    for (std::size_t i = 0; i < stretches_.size(); ++i) pairs[i / 2].merge(stretches_[i]);
-    stretches_ = std::move(pairs);
-    stretch_ *= 2;
+void Trends::double_stretch() {
+  std::vector<Figures> pairs((stretches_.size() + 1) / 2);
+  for (std::size_t i = 0; i < stretches_.size(); ++i) pairs[i / 2].merge(stretches_[i]);
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    images_[i] = images_[2 * i];
+    angles_[i] = angles_[2 * i];
   }
+  stretches_ = std::move(pairs);
+  images_.resize(stretches_.size());
+  angles_.resize(stretches_.size());
+  stretch_ *= 2;
+}
+
+void Trends::note_rotation(const FrameRecord& record) {
+  constexpr std::size_t most_boundaries = 50;
+  if (record.header.oscillation.width == 0) return;
+  if (record.frame % stretch_ == 0) angles_.back() = record.header.oscillation.start;
+  ++turning_frames_;
+  if (std::exchange(sweep_, record.sweep) == record.sweep) return;
+  if (++sweeps_ > 1 && boundaries_.size() < most_boundaries) boundaries_.push_back(record.frame);
+}
+
+bool Trends::is_rotation() const {
+  return 2 * static_cast<double>(turning_frames_) > total().spots.count &&
+         turning_frames_ > sweeps_;
+}
+
+void Trends::add(const FrameRecord& record) {
+  while (record.frame / stretch_ >= most_stretches) double_stretch();
   stretches_.resize(record.frame / stretch_ + 1);
+  images_.resize(stretches_.size(), record.name.image);
+  angles_.resize(stretches_.size());
   if (!record.error.empty()) return;
+  note_rotation(record);
   Figures& figures = stretches_.back();
   figures.spots.add(static_cast<double>(record.spots.kept));
   figures.hits.add(record.hit ? 1 : 0);
@@ -74,6 +100,9 @@ Json Trends::json() const {
     return entries;
   };
   return {{"stretch", stretch_},
+          {"images", images_},
+          {"angles", angles_},
+          {"boundaries", boundaries_},
           {"spots", series(&Figures::spots)},
           {"hits", series(&Figures::hits)},
           {"indexed", series(&Figures::indexed)},

@@ -38,12 +38,26 @@ class Trends {
   [[nodiscard]] Figures total() const;
   [[nodiscard]] std::int64_t median_spots() const;
 
-  /// Each figure has an entry a stretch of frames: its least, mean and most, or null.
+  /// Whether most frames are of sweeps, and those are of more than one frame.
+  [[nodiscard]] bool is_rotation() const;
+
+  /// For each stretch of frames, every figure has its least, mean and most or null, and `images`
+  /// and `angles` have those of its first frame. `boundaries` are the frames that start a sweep
+  /// after another.
   [[nodiscard]] Json json() const;
 
  private:
+  void double_stretch();
+  void note_rotation(const FrameRecord& record);
+
   std::size_t stretch_ = 1;  ///< Frames.
   std::vector<Figures> stretches_;
+  std::vector<std::int64_t> images_;
+  std::vector<std::optional<double>> angles_;  ///< Nothing for a still.
+  std::vector<std::size_t> boundaries_;
+  std::size_t turning_frames_ = 0;
+  std::size_t sweeps_ = 0;  ///< Of the frames that turn.
+  std::optional<std::size_t> sweep_;
   std::map<std::int64_t, std::size_t> frames_by_spots_;
 };
 

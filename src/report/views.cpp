@@ -1,91 +1,31 @@
 #include "report/views.hpp"
 
 #include <algorithm>
-#include <numbers>
 
 #include "analysis/spot_figures.hpp"
 #include "base/portable.hpp"
-#include "base/text.hpp"
 #include "report/picture/frame_picture.hpp"
+#include "report/picture/rings.hpp"
+#include "report/picture_view.hpp"
 
 namespace braggart::report {
 namespace {
 
-/// Where a cone of rays about the beam meets the panels, as lines of x, y, x, y...
-Json trace_ring(const Detector& detector, double d) {
-  constexpr int steps = 360;
-  const double angle = 2 * std::asin(detector.geometry.wavelength.value_or(0) / (2 * d));
-  const Assembly assembly(detector);
-  Json lines = Json::array();
-  for (std::size_t panel = 0; panel < detector.panels.size(); ++panel) {
-    const Scattering scattering(detector, panel);
-    const Rect& area = detector.panels[panel].area;
-    bool is_drawing = false;
-    for (int step = 0; step <= steps; ++step) {
-      const double turn = 2 * std::numbers::pi * step / steps;
-      const Vec3 ray{std::sin(angle) * std::cos(turn), std::sin(angle) * std::sin(turn),
-                     -std::cos(angle)};
-      const auto [x, y] = scattering.position_of(ray).value_or(Vec2{-1, -1});
-      const bool is_inside =
-          x >= 0 && y >= 0 && x <= area.shape().width && y <= area.shape().height;
-      if (is_inside && !is_drawing) lines.emplace_back();
-      is_drawing = is_inside;
-      if (!is_inside) continue;
-      const Vec2 place = assembly.place(panel, {x, y});
-      lines.back().push_back(rounded(place.x));
-      lines.back().push_back(rounded(place.y));
-    }
-  }
-  return lines;
-}
-
-/// A few at round resolutions, evenly out to the furthest corner.
+/// Each ring has lines of x, y, x, y...
 Json rings_of(const Detector& detector) {
   Json rings = Json::array();
-  if (!has_geometry(detector)) return rings;
-  double finest = INFINITY;
-  for (std::size_t panel = 0; panel < detector.panels.size(); ++panel) {
-    const Scattering scattering(detector, panel);
-    const auto [width, height] = detector.panels[panel].area.shape();
-    for (const double x : {0, width}) {
-      for (const double y : {0, height}) finest = std::min(finest, scattering.resolution({x, y}));
+  for (const double d : round_resolutions(detector)) {
+    Json lines = Json::array();
+    for (const std::vector<Vec2>& line : trace_ring(detector, d)) {
+      Json& numbers = lines.emplace_back();
+      for (const auto [x, y] : line) {
+        numbers.push_back(rounded(x));
+        numbers.push_back(rounded(y));
+      }
     }
-  }
-  for (const double share : {0.18, 0.36, 0.54, 0.72, 0.9}) {
-    const double scale = std::pow(10, 1 - std::floor(std::log10(finest / share)));
-    const double d = std::ceil(finest / share * scale) / scale;
-    rings.push_back({{"d", rounded(d)}, {"lines", trace_ring(detector, d)}});
+    rings.push_back({{"d", rounded(d)}, {"lines", lines}});
   }
   return rings;
-}
-
-/// Roughly, from a few of its rows.
-std::size_t png_size_of(const Picture& picture) {
-  constexpr int step = 32;
-  const auto [width, height] = picture.shape;
-  Picture sample({width, ceil_div(height, step)}, 1);
-  for (std::ptrdiff_t y = 0; y < sample.shape.height; ++y)
-    std::copy_n(&picture.inks[y * step * width], width, &sample.inks[y * width]);
-  return sample.png().size() * height / sample.shape.height;
-}
-
-/// Noise does not compress, so a picture is binned until it fits.
-Json view_of(const Picture& picture, const Detector& detector) {
-  constexpr std::size_t most_pixels = 6'500'000;
-  constexpr std::size_t most_bytes = 1'650'000;
-  for (int factor = 1;; ++factor) {
-    if (picture.shape.pixels() > most_pixels * factor * factor) continue;
-    const Picture binned = picture.binned(factor);
-    if (png_size_of(binned) > most_bytes) continue;
-    const std::string png = binned.png();
-    if (png.size() > most_bytes) continue;
-    const Shape shape = Assembly(detector).shape();
-    return {{"width", shape.width},
-            {"height", shape.height},
-            {"bin", binned.bin},
-            {"png", base64(std::as_bytes(std::span(png)))},
-            {"rings", rings_of(detector)}};
-  }
 }
 
 /// The strongest, each as x, y, intensity and resolution.
@@ -111,7 +51,8 @@ Json spots_of(const FrameRecord& record) {
 
 Json frame_view(const FrameRecord& record, const Settings& settings) {
   const FramePicture drawing = draw_frame(record, settings);
-  Json view = view_of(drawing.picture, *record.header.detector);
+  const Detector& detector = *record.header.detector;
+  Json view = picture_view(drawing.picture, Assembly(detector).shape());
   const auto in_counts = [&](std::int64_t value) {
     return drawing.step == 1 ? Json(value)
                              : Json(rounded(static_cast<double>(value) * drawing.step));
@@ -120,6 +61,7 @@ Json frame_view(const FrameRecord& record, const Settings& settings) {
                {"image", record.name.image},
                {"file", shortened(record.name.file)},
                {"greys", {in_counts(drawing.white), in_counts(drawing.black)}},
+               {"rings", rings_of(detector)},
                {"count", record.spots.kept},
                {"spots", spots_of(record)}});
   return view;
@@ -147,17 +89,8 @@ void Powder::add(const SpotList& list) {
 }
 
 Json Powder::view() const {
-  // Black is set by the common bins, as a hot pixel would turn all the others white.
-  std::vector<std::uint32_t> filled;
-  std::ranges::remove_copy(counts_, std::back_inserter(filled), 0);
-  std::ranges::sort(filled);
-  const std::uint32_t black = filled.empty() ? 1 : filled[filled.size() * 95 / 100];
-  Picture picture(assembly_.shape(), bin_);
-  std::ranges::transform(counts_, picture.inks.begin(), [&](std::uint32_t count) {
-    return grey_ink(std::sqrt(static_cast<float>(count) / static_cast<float>(black)));
-  });
-  Json view = view_of(picture, *detector_);
-  view.update({{"greys", {0, black}}, {"count", spots_}});
+  Json view = density_view(counts_, assembly_.shape(), bin_);
+  view.update({{"rings", rings_of(*detector_)}, {"count", spots_}});
   return view;
 }
 

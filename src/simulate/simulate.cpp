@@ -67,9 +67,9 @@ void validate(Simulation simulation) {
 }
 
 /// One crystal: a whole sweep, or a single still.
-class Crystal {
+class SimulatedCrystal {
  public:
-  Crystal(const Simulation& simulation, const Detector& detector, Random& random)
+  SimulatedCrystal(const Simulation& simulation, const Detector& detector, Random& random)
       : width_(simulation.oscillation),
         reflections_(
             predict(simulation, detector, -reach, simulation.frames * width_ + reach, random)),
@@ -152,7 +152,7 @@ SimulatedData simulate(const Simulation& simulation, const fs::path& folder) {
   const Exposure background(detector, simulation.background);
   const int frames_per_crystal = simulation.oscillation > 0 ? simulation.frames : 1;
   for (int first = 0; first < simulation.frames; first += frames_per_crystal) {
-    Crystal crystal(simulation, detector, random);
+    SimulatedCrystal crystal(simulation, detector, random);
     for (int frame = first; frame < first + frames_per_crystal; ++frame) {
       Exposure exposure = background;
       crystal.expose(frame, exposure);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "base/fail.hpp"
 #include "braggart/grid.hpp"
 #include "geometry/vector.hpp"
 
@@ -124,7 +125,8 @@ Crystal measure(const Volume& volume, const Region& region, bool is_weighted) {
 
 std::vector<Crystal> find_crystals(const Grid& grid, std::span<const std::int64_t> spots) {
   validate(grid);
-  check_frame_count(grid, spots.size());
+  if (spots.size() != grid.frames())
+    fail("the grid has {} cells, but there are {} counts of spots", grid.frames(), spots.size());
   const Volume volume(grid, spots);
   const bool is_3d = grid.nz > 0;
   std::vector<Crystal> crystals;

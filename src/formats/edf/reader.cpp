@@ -23,7 +23,7 @@ void skip_packed(ByteStream& stream, std::size_t count) {
 /// Its further frames would be lost without a word. `spare` bytes are left of the first block.
 void refuse_packed_stack(ByteStream& stream, std::size_t spare) {
   skip_packed(stream, spare);
-  if (has_block(stream)) fail("a packed stack cannot be read; unpack it first");
+  if (has_block(stream)) fail("a gzipped or bzipped stack cannot be read; decompress it first");
   stream.check_end();
 }
 

@@ -70,7 +70,8 @@ class Sections final : public Stack {
                            header.number<std::int32_t>(word::rows));
     element_ = element_of(header);
     frames_ = frames_in(header);
-    if (frames_ > 1 && !stream->remaining()) fail("a packed stack cannot be read; unpack it first");
+    if (frames_ > 1 && !stream->remaining())
+      fail("a gzipped or bzipped stack cannot be read; decompress it first");
     read_extended_header(*stream, header);
     held_ = stream->remaining().value_or(frame_bytes()) / frame_bytes();
     if (frames_ > 1) demand_bytes(*stream, frame_bytes());

@@ -94,7 +94,7 @@ class Frames final : public Stack {
     if (array_.frames > 1 && array_.by_columns)
       fail("a stack in Fortran order cannot be read; save numpy.ascontiguousarray() of it");
     if (array_.frames > 1 && !stream->remaining())
-      fail("a packed stack cannot be read; unpack it first");
+      fail("a gzipped or bzipped stack cannot be read; decompress it first");
   }
 
   [[nodiscard]] std::size_t size() const override { return array_.frames; }

@@ -123,6 +123,7 @@ FormHeaders::FormHeaders(const Groups& groups, const Node& channel, const Form& 
   }
   const std::size_t warnings = common_.warnings.size();
   attempt("rotation", common_.warnings, [&] { scan_ = Scan(groups); });
+  motors_ = Motors(groups.sample);
   attempt("sensor", common_.warnings, [&] { unplaced_.sensor = sensor_of(groups); });
   read_geometry(groups);
   is_incomplete_ = common_.warnings.size() > warnings || !unplaced_.geometry_fault.empty();
@@ -163,6 +164,7 @@ FrameHeader FormHeaders::at(std::size_t frame) const {
   FrameHeader header = common_;
   header.oscillation = scan_.at(frame);
   header.goniometer = scan_.goniometer_at(frame);
+  header.motors = motors_.at(frame);
   if (!header.detector) header.detector = detector_at(frame);
   return header;
 }

@@ -46,6 +46,7 @@ class FormHeaders {
   Scaling scaling_;
   Masks masks_;
   Scan scan_;
+  Motors motors_;
   Wavelengths wavelengths_;
   std::optional<Mounting> mounting_;
   bool is_incomplete_ = false;

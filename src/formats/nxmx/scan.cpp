@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/fail.hpp"
+#include "base/text.hpp"
 #include "formats/nxmx/axes.hpp"
 #include "geometry/goniometer.hpp"
 
@@ -186,6 +187,30 @@ Oscillation Scan::at(std::size_t frame) const {
   const auto& [first_frame, first, goniometer] = wedge_of(frame);
   return {.start = first.start + static_cast<double>(frame - first_frame) * first.width,
           .width = first.width};
+}
+
+Motors::Motors(const Node& sample) {
+  try {
+    for (const Node& axis : chain_from(sample)) {
+      if (motion_of(axis) == Motion::translation)
+        motors_.emplace_back(excerpt(axis.path().substr(axis.path().rfind('/') + 1)),
+                             PerFrame(axis, Quantity::length));
+    }
+  } catch (const Error&) {
+    motors_.clear();
+  }
+  if (std::ranges::none_of(motors_, [](const auto& motor) { return motor.second.varies(); }))
+    motors_.clear();
+}
+
+std::vector<MotorPosition> Motors::at(std::size_t frame) const {
+  std::vector<MotorPosition> positions;
+  for (const auto& [name, values] : motors_) {
+    const std::optional<double> millimetres = values.find(frame);
+    if (!millimetres) return {};
+    positions.push_back({name, 1000 * *millimetres});
+  }
+  return positions;
 }
 
 std::size_t scan_length(const Node& sample) try {

@@ -1,4 +1,4 @@
-/// How the sample turns, by NXmx or DECTRIS's older fields.
+/// How the sample turns and moves, by NXmx or DECTRIS's older fields.
 #pragma once
 
 #include <vector>
@@ -32,6 +32,21 @@ class Scan {
 
   std::vector<Wedge> wedges_{1};
   std::size_t period_ = SIZE_MAX;  ///< After this many frames the angles start again.
+};
+
+/// The translations of the sample, if any of them moves from frame to frame, as in a grid scan.
+class Motors {
+ public:
+  Motors() = default;
+
+  /// A chain of axes that cannot be read has none. A Scan reports it.
+  explicit Motors(const Node& sample);
+
+  /// None if any lacks a position for this frame.
+  [[nodiscard]] std::vector<MotorPosition> at(std::size_t frame) const;
+
+ private:
+  std::vector<std::pair<std::string, PerFrame>> motors_;
 };
 
 /// How many frames the sample's axes have values for.

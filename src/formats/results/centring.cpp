@@ -21,11 +21,17 @@ class CentringFile final : public Sink {
   void finish() override {
     const Grid& grid = scan_.grid();
     Json json = centring_json(scan_, scan_.crystals());
-    for (int row = 0; row < grid.ny + grid.nz; ++row) {
-      json["spots"][row < grid.ny ? 0 : 1].push_back(
-          scan_.spots().subspan(static_cast<std::size_t>(row) * grid.nx, grid.nx));
-    }
-    file_.write(json.dump() + '\n');
+    const auto add_map = [&](const char* key, const auto& value_of) {
+      for (std::size_t place = 0; place < grid.frames(); ++place) {
+        const std::size_t row = place / grid.nx;
+        const bool is_second = std::cmp_greater_equal(row, grid.ny);
+        json[key][is_second ? 1 : 0][row - (is_second ? grid.ny : 0)].push_back(value_of(place));
+      }
+    };
+    add_map("spots", [&](std::size_t place) { return scan_.spots()[place]; });
+    add_map("quality", [&](std::size_t place) { return std::round(scan_.cell(place).quality()); });
+    add_map("missing", [&](std::size_t place) { return scan_.cell(place).is_missing; });
+    file_.write(json_text(json) + '\n');
     file_.commit();
   }
 
@@ -33,6 +39,12 @@ class CentringFile final : public Sink {
   GridScan scan_;
   ReplacingFile file_;
 };
+
+Json view_json(const CrystalView& view) {
+  Json json{{"best_image", view.best.image}, {"best_file", view.best.file}};
+  for (const MotorPosition& motor : view.motors) json["motors_um"][motor.name] = motor.micrometres;
+  return json;
+}
 
 }  // namespace
 
@@ -49,15 +61,26 @@ Json centring_json(const GridScan& scan, std::span<const Crystal> crystals) {
             {"status", crystals.empty() ? "no crystal found" : "ok"},
             {"lost_frames", scan.lost_frames()},
             {"crystals", Json::array()}};
-  for (int rank = 1; const auto& [centre, begin, end, peak, cells, total] : crystals) {
-    json["crystals"].push_back(
-        {{"rank", rank++},
-         {"centre", vector(centre)},
-         {"size", vector(Voxel{end.x - begin.x, end.y - begin.y, end.z - begin.z})},
-         {"box", {vector(begin), vector(end)}},
-         {"peak", vector(peak)},
-         {"cells", cells},
-         {"total", total}});
+  if (grid.step) json["step_um"] = vector(*grid.step);
+  for (int rank = 1; const auto& [centre, begin, end, peak, cells, total, views] : crystals) {
+    const Voxel size{end.x - begin.x, end.y - begin.y, end.z - begin.z};
+    Json& crystal = json["crystals"].emplace_back(Json{{"rank", rank++},
+                                                       {"centre", vector(centre)},
+                                                       {"size", vector(size)},
+                                                       {"box", {vector(begin), vector(end)}},
+                                                       {"peak", vector(peak)},
+                                                       {"cells", cells},
+                                                       {"total", total}});
+    if (const std::optional<Vec3> step = grid.step) {
+      const auto in_micrometres = [&](const auto& cells_along) {
+        return vector(Vec3{cells_along.x * step->x, cells_along.y * step->y,
+                           static_cast<double>(cells_along.z) * step->z});
+      };
+      crystal["centre_um"] = in_micrometres(centre);
+      crystal["size_um"] = in_micrometres(size);
+    }
+    crystal.update(view_json(views.at(0)));
+    if (views.size() > 1) crystal["second_scan"] = view_json(views[1]);
   }
   return json;
 }

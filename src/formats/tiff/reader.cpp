@@ -67,7 +67,7 @@ class File {
     const int samples = field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
     const int bits = field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
     const int format = field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
-    if (samples != 1) fail("the TIFF has {} samples a pixel, and only 1 can be read", samples);
+    if (samples != 1) fail("the TIFF has {} samples per pixel, and only 1 can be read", samples);
     if ((bits % 8 != 0 && bits != 1) || format > SAMPLEFORMAT_VOID)
       fail("TIFF pixels of {} bits in format {} cannot be read", bits, format);
     ElementType element{.size = ceil_div<std::size_t>(bits, 8)};

@@ -39,6 +39,8 @@ class Output {
 
   [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
 
+  [[nodiscard]] ScratchFile scratch_file() const { return ScratchFile(file_); }
+
   /// Those on the way to it must be there.
   void add_group(const std::string& path) const;
 

@@ -29,9 +29,13 @@ inline auto members(Hdf5Place& value) {
   auto& [a, b, c, d] = value;
   return std::tie(a, b, c, d);
 }
+inline auto members(MotorPosition& value) {
+  auto& [a, b] = value;
+  return std::tie(a, b);
+}
 inline auto members(FrameHeader& value) {
-  auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n] = value;
-  return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n);
+  auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = value;
+  return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o);
 }
 inline auto members(Lattice& value) {
   auto& [a, b, c, d, e, f, g, h, i] = value;
@@ -50,9 +54,9 @@ inline auto members(Spot& value) {
   return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n);  // ranks read frames, and no tables
 }
 inline auto members(FrameRecord& value) {
-  auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, data] = value;
+  auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, data, s] = value;
   // Rank 0 reads the data itself.
-  return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r);
+  return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s);
 }
 inline auto members(FrameLinks& value) {
   auto& [a, b] = value;

@@ -1,5 +1,5 @@
 // Charts, which are drawn anew for their size so that their text keeps its own.
-/* global html, svg, note, number, least, most, whenResized */
+/* global html, svg, note, number, clamp, least, most, whenResized */
 /* exported trendChart, runningPercent, profileChart, histogramChart */
 
 /** Round values from `low` to `high`, about `count` of them, and no closer than `finest`. */
@@ -21,8 +21,9 @@ const tickText = (value) =>
   });
 
 /**
- * @typedef {{x: number, y: number, low?: number, high?: number}} Point
- * @typedef {{label?: string, holds: number[], finest?: number}} Axis It spans `holds` at least.
+ * @typedef {{x: number, y: number, low?: number, high?: number, isAfterGap?: boolean}} Point
+ * @typedef {{label?: string, holds: number[], finest?: number, texts?: Function}} Axis It spans
+ *     `holds` at least. `texts` gives the lines under a tick, in place of its value.
  * @typedef {{x: number, text: string}} Mark
  * @type {(points: Point[], xAxis: Axis, yAxis: Axis, marks: Mark[]) => HTMLElement}
  */
@@ -36,8 +37,17 @@ function chart(points, xAxis, yAxis, marks) {
   const ys = [...yAxis.holds, ...points.flatMap(({ y, low = y, high = y }) => [low, high])];
   const [x0, x1, y0] = [least(xs), most(xs), least(ys)];
   const y1 = y0 + 1.06 * (most(ys) - y0 || 1);
+  const textsAt = xAxis.texts || ((x) => [tickText(x)]);
+  const lines = [];
+  for (const point of points) {
+    if (point.isAfterGap || lines.length === 0) lines.push([]);
+    lines[lines.length - 1].push(point);
+  }
+  const dots = points.length > 60 ? lines.filter((line) => line.length === 1).flat() : points;
   whenResized(frame, () => {
-    const [left, right, top, bottom] = [44, frame.clientWidth - 14, 8, frame.clientHeight - 34];
+    const foot = frame.clientHeight - 4;
+    const [left, right, top] = [44, frame.clientWidth - 14, 8];
+    const bottom = foot - 18 - 12 * textsAt(x0).length;
     const px = (x) => left + ((right - left) * (x - x0)) / (x1 - x0 || 1);
     const py = (y) => bottom - ((bottom - top) * (y - y0)) / (y1 - y0);
     const text = (x, y, anchor, words) => svg("text", { x, y, "text-anchor": anchor }, words);
@@ -53,9 +63,9 @@ function chart(points, xAxis, yAxis, marks) {
         ]),
         ticks(x0, x1, (right - left) / 60, xAxis.finest || 1e-9).flatMap((x) => [
           upright("rule", x),
-          text(px(x), bottom + 15, "middle", tickText(x)),
+          ...textsAt(x).map((words, i) => text(px(x), bottom + 15 + 12 * i, "middle", words)),
         ]),
-        text((left + right) / 2, bottom + 30, "middle", xAxis.label),
+        text((left + right) / 2, foot, "middle", xAxis.label),
         marks
           .filter(({ x }) => x >= x0 && x <= x1)
           .flatMap((mark, i) => [
@@ -63,36 +73,61 @@ function chart(points, xAxis, yAxis, marks) {
             text(px(mark.x) + 2, top + 10 + 12 * (i % 3), "start", mark.text),
           ]),
         svg("path", { class: "band", d: band.join("") }),
-        svg("polyline", {
-          class: "line",
-          points: points.map(({ x, y }) => `${px(x)},${py(y)}`).join(" "),
-        }),
-        points.length > 60
-          ? []
-          : points.map(({ x, y }) => svg("circle", { class: "dot", cx: px(x), cy: py(y), r: 2.5 })),
+        lines.map((line) =>
+          svg("polyline", {
+            class: "line",
+            points: line.map(({ x, y }) => `${px(x)},${py(y)}`).join(" "),
+          }),
+        ),
+        dots.map(({ x, y }) => svg("circle", { class: "dot", cx: px(x), cy: py(y), r: 2.5 })),
       ),
     );
   });
   return frame;
 }
 
-/** One figure against frame. Each entry is the least, mean and most of a stretch of frames. */
-function trendChart(report, entries, yAxis, whyEmpty) {
-  const { stretch } = report.trends;
+/**
+ * One figure against image number. Each entry is the least, mean and most of a stretch of frames,
+ * or null. Frames lie side by side in the order of the run, even if their numbers jump.
+ */
+function trendChart({ trends, frames, is_rotation: isRotation }, entries, yAxis, whyEmpty) {
+  const { stretch, images, angles, boundaries } = trends;
+  const runsOn = images.every((image, i) => image === images[0] + i * stretch);
+  const first = runsOn ? images[0] : 0;
   const points = entries.flatMap((entry, i) =>
     entry === null
       ? []
       : {
-          x: Math.min(i * stretch + (stretch - 1) / 2, report.frames - 1),
+          x: first + Math.min(i * stretch + (stretch - 1) / 2, frames - 1),
           low: entry[0],
           y: entry[1],
           high: entry[2],
+          isAfterGap: i > 0 && entries[i - 1] === null,
         },
   );
   if (points.length === 0) return note(whyEmpty);
-  const label = stretch > 1 ? `frame (mean and range of each ${number(stretch)})` : "frame";
-  const holds = report.frames > 1 ? [0, report.frames - 1] : [-0.5, 0.5];
-  return chart(points, { label, holds, finest: 1 }, yAxis, []);
+
+  const stretchAt = (x) => clamp(Math.floor((x - first) / stretch), 0, images.length - 1);
+  const angleAt = (x) => {
+    const i = stretchAt(x);
+    const next = i + 1 < angles.length && angles[i + 1] !== null ? angles[i + 1] : angles[i];
+    const share = runsOn ? (x - first) / stretch - i : 0;
+    return angles[i] === null ? "" : `${Number((angles[i] + share * (next - angles[i])).toFixed(2))}°`;
+  };
+  const imageAt = (x) => `${runsOn ? x : images[stretchAt(x)]}`;
+  const xAxis = {
+    label:
+      (isRotation ? "image and its start angle" : "image") +
+      (stretch > 1 ? ` (mean and range of each ${number(stretch)})` : ""),
+    holds: frames > 1 ? [first, first + frames - 1] : [first - 0.5, first + 0.5],
+    finest: 1,
+    texts: (x) => (isRotation ? [imageAt(x), angleAt(x)] : [imageAt(x)]),
+  };
+  const marks = boundaries.map((frame) => ({
+    x: first + frame - 0.5,
+    text: boundaries.length <= 6 ? "new sweep" : "",
+  }));
+  return chart(points, xAxis, yAxis, isRotation ? marks : []);
 }
 
 /** A frame has a property or lacks it, so each share is over the preceding tenth of the run. */
@@ -116,7 +151,7 @@ function histogramChart({ name, low, high, counts, mark, median }, markText) {
   ]);
   return chart(
     [{ x: low, y: 0 }, ...steps, { x: high, y: 0 }],
-    { label: `${name}, median ${number(median, 2)}`, holds: [] },
+    { label: median === undefined ? name : `${name}, median ${number(median, 2)}`, holds: [] },
     { holds: [0], finest: 1 },
     mark === null ? [] : [{ x: mark, text: markText }],
   );

@@ -1,7 +1,7 @@
 # Embeds page.html, with each file in place of its name, and split where the report's JSON goes.
 function(embed_page target)
   set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
-  foreach(file page.html page.css elements.js charts.js viewer.js grid.js lattices.js page.js)
+  foreach(file page.html page.css elements.js charts.js viewer.js grid.js lattices.js sections.js spots.js hits.js page.js)
     file(READ ${folder}/${file} ${file})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${file})
   endforeach()

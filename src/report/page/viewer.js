@@ -134,7 +134,7 @@ class Viewer {
     );
     if (view.spots && this.switches.spots.checked) this.drawSpots(pen, pointOf);
     if (view.predictions && this.switches.predictions.checked) this.drawPredictions(pen, pointOf);
-    if (this.switches.rings.checked) this.drawRings(pen, pointOf);
+    if (view.rings && this.switches.rings.checked) this.drawRings(pen, pointOf);
   }
 
   colour(name) {

@@ -16,7 +16,10 @@ enum Ink : std::uint8_t {
   white_ink = 1,
   black_ink = 13,
   saturated_ink = 14,
-  marker_ink = 15
+  marker_ink = 15,
+  // Only the marks of `show` use these, and its picture then takes a byte a pixel.
+  ring_ink = 16,
+  rejected_ink = 17
 };
 
 /// From white at 0 to black at 1 and above.
@@ -35,6 +38,9 @@ struct Picture {
 
   /// Bins it further.
   [[nodiscard]] Picture binned(int factor) const;
+
+  /// A part of it, with each pixel made `zoom` times as wide and high.
+  [[nodiscard]] Picture cropped(const Rect& part, int zoom) const;
 
   /// Paints as much of an area as lies inside.
   void fill(const Rect& area, Ink ink);

@@ -1,5 +1,6 @@
 import json
 
+import h5py
 import numpy as np
 import pytest
 from cbf_files import cbf
@@ -52,6 +53,8 @@ def test_one_scan_ranks_by_size_among_cells_of_half_the_best(braggart):
         "peak": [2, 2],
         "cells": 3,
         "total": 63,
+        "best_image": 11,
+        "best_file": "scan.h5::/data",
     }
     assert answer["crystals"][1]["centre"] == [0.5, 0.5]
 
@@ -118,7 +121,9 @@ def test_a_size_as_users_type_it(braggart, size):
 @pytest.mark.parametrize(
     ("words", "status", "message"),
     [
-        ("--grid 4x2", 1, "--grid 4x2 takes 8 frames, but there are 6"),
+        ("--grid 2x2", 1, "--grid 2x2 takes 4 frames, but there are 6"),
+        ("--grid-step 20", 2, "is for a --grid scan"),
+        ("--grid 3x2 --grid-step 0", 2, "--grid-step"),
         ("--grid 3x1", 1, "two such scans are --grid 3x1x1"),
         ("--grid 6", 2, "--grid is like 20x15"),
         ("--grid 0x6", 2, "--grid is like 20x15"),
@@ -133,9 +138,73 @@ def test_a_grid_that_does_not_fit_is_refused(braggart, words, status, message):
     assert braggart.files() == ["scan.h5"]
 
 
-def test_a_scan_that_is_cut_short_keeps_its_other_outputs(braggart):
-    for number in (1, 2, 3):
-        braggart.write(f"in/x_{number}.cbf", cbf(frame_with(2).astype(np.int32)))
-    words = "in/x_#.cbf --follow --timeout 0.3 --grid 2x2 --centring c.json -o s.csv -o r.html"
-    assert "takes 4 frames, but there are 3" in braggart("find", *words.split(), status=1).stderr
-    assert braggart.files() == ["in", "r.html", "s.csv"]
+@pytest.mark.parametrize("words", ["in", "in/x_#.cbf --follow --timeout 0.3"])
+def test_an_aborted_scan_has_its_missing_cells_marked(braggart, words):
+    for number, count in enumerate([2, 0, 20], 1):
+        braggart.write(f"in/x_{number}.cbf", cbf(frame_with(count).astype(np.int32), header=""))
+    outputs = "--grid 2x2 --snake --centring c.json -o r.html"
+    message = braggart("find", *words.split(), *outputs.split(), status=3).stderr
+    assert "takes 4 frames, but there are 3" in message
+    answer = json.loads((braggart.folder / "c.json").read_text())
+    assert answer["missing"] == [[[False, False], [True, False]]]
+    assert (answer["lost_frames"], centres(answer).tolist()) == (1, [[1.5, 1.5]])
+
+
+@pytest.mark.parametrize(
+    ("step", "centre", "size"), [("20", [30, 10], [20, 20]), ("20,5", [30, 2.5], [20, 5])]
+)
+def test_a_step_gives_micrometres(braggart, step, centre, size):
+    answer, printed = centring(braggart, [0, 20, 0, 0], "--grid", "2x2", "--grid-step", step)
+    (crystal,) = answer["crystals"]
+    assert (crystal["centre_um"], crystal["size_um"]) == (centre, size)
+    assert f"in micrometres\n  rank 1   centre {centre[0]:.2f} {centre[1]:.2f}" in printed
+
+
+def test_each_of_two_scans_names_its_best_image(braggart):
+    answer, _ = centring(braggart, [18, 30, 25, 19], "--grid", "2x1x1", "--grid-step", "1,2,3")
+    (crystal,) = answer["crystals"]
+    assert (crystal["best_image"], crystal["second_scan"]["best_image"]) == (2, 4)
+    assert crystal["size_um"] == [2, 2, 3]
+
+
+def test_motors_are_interpolated_to_the_centre(braggart):
+    words = write_frames(braggart, [0, 20, 20, 0, 0, 0])
+    with h5py.File(braggart.folder / "scan.h5", "a") as file:
+        entry = file.create_group("entry")
+        entry.attrs["NX_class"] = "NXentry"
+        entry.create_group("data").attrs["NX_class"] = "NXdata"
+        entry["data/data"] = file["data"]
+        sample = entry.create_group("sample")
+        sample.attrs["NX_class"] = "NXsample"
+        sample["depends_on"] = "sam_x"
+        sample["sam_x"], sample["sam_y"] = [1.0, 1.02, 1.04] * 2, [-0.5] * 3 + [-0.48] * 3
+        for name, vector, parent in [("sam_x", (1, 0, 0), "sam_y"), ("sam_y", (0, 1, 0), ".")]:
+            sample[name].attrs.update(
+                transformation_type="translation", units="mm", vector=vector, depends_on=parent
+            )
+    result = braggart("find", "scan.h5", *words[1:], "--grid", "3x2", "--centring", "c.json")
+    (crystal,) = json.loads((braggart.folder / "c.json").read_text())["crystals"]
+    assert crystal["motors_um"] == pytest.approx({"sam_x": 1030, "sam_y": -500})
+    assert "sam_x 1030.0" in result.stdout
+
+
+def test_quality_follows_the_intensity_where_counts_are_equal(braggart):
+    weak = frame_with(20).astype(np.int32)
+    for number, frame in enumerate([weak, np.where(weak > 10, 3 * weak, weak)], 1):
+        braggart.write(f"in/x_{number}.cbf", cbf(frame, header=""))
+    braggart("find", "in", "--grid", "2x1", "--centring", "c.json")
+    answer = json.loads((braggart.folder / "c.json").read_text())
+    ((first, second),) = answer["quality"][0]
+    assert (answer["spots"], second / first) == ([[[20, 20]]], pytest.approx(3))
+
+
+def test_a_real_aborted_scan_gives_micrometres_and_its_hits(braggart, data):
+    words = "--grid 5x1 --grid-step 20 --centring c.json -o hits.lst"
+    frames = data / "images/pilatus6m_grid"
+    braggart("find", frames, *words.split(), status=3)
+    (crystal,) = json.loads((braggart.folder / "c.json").read_text())["crystals"]
+    assert crystal["centre_um"] == [20 * cells for cells in crystal["centre"]]
+    hits = [record["file"] for record in braggart.records(frames) if record["hit"]]
+    assert (braggart.folder / "hits.lst").read_text().splitlines() == hits
+    assert len(hits) == 3
+    assert crystal["best_file"] in hits

@@ -45,7 +45,8 @@ def test_one_pixel_in_every_output(braggart, device):
         "hit": False,
     }
     assert (braggart.folder / "f.jsonl").read_text() == result.stdout
-    assert result.stderr == ""
+    assert result.stderr.startswith("braggart   ")
+    assert "warning" not in result.stderr
 
 
 def test_summary_and_timings(braggart, frame):

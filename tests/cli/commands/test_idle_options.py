@@ -20,7 +20,7 @@ def frame(braggart):
         ("--gain 2", "--algorithm peakfinder8 --threshold 5", "--algorithm peakfinder8"),
         ("--hits-only", "-o a.csv", "-o a.csv -o a.CXI"),
         ("--no-shoeboxes", "-o a.h5", "-o a.refl"),
-        ("--min-spots 3", "-o a.csv", "--grid 1x1"),
+        ("--min-spots 3", "-o a.csv --quiet", "--grid 1x1"),
         ("--ring-width 0.02", "--json --no-profile", "--json"),
         ("--ring-width 0.02", "-o a.cxi", "--algorithm adaptive"),
         ("--polarization 0.5", "--json --algorithm adaptive", "-o a.html"),

@@ -54,11 +54,14 @@ def outputs(run, name):
 
 def result(braggart, name, records):
     """All that does not depend on how the frames were named or described."""
-    centring = braggart.folder / f"{name}.json"
+    path = braggart.folder / f"{name}.json"
+    centring = json.loads(path.read_text()) | {"quality": None} if path.exists() else None
+    for crystal in centring["crystals"] if centring else []:
+        del crystal["best_file"]
     return (
         [(r["frame"], r["image"], r.get("spots"), r.get("strong_pixels")) for r in records],
         [row | {"d": None} for row in braggart.table(f"{name}.csv")],
-        json.loads(centring.read_text()) if centring.exists() else None,
+        centring,
     )
 
 

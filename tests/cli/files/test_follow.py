@@ -33,7 +33,9 @@ def noisy(index):
 @pytest.mark.parametrize("kind", ["plain", "sizeless", "packed"])
 def test_half_written_cbf_files_are_waited_for(braggart, follow, device, name, kind):
     ending = ".gz" if kind == "packed" else ""
-    run = follow(name.replace(".cbf", ".cbf" + ending), "--images", "1:3", "--device", device)
+    run = follow(
+        name.replace(".cbf", ".cbf" + ending), "--images", "1:3", "--device", device, "--quiet"
+    )
     for index, cut in enumerate([0, 300, -30]):
         content = cbf(noisy(index), **({"X_Binary_Size": 0} if kind == "sizeless" else {}))
         if cut < 0 and not ending:

@@ -123,7 +123,7 @@ REFUSED = {
     "compression 'Z' cannot be read": edf(PIXELS, Compression="Z"),
     "in another file, x.raw": edf(PIXELS, EDF_BinaryFileName="x.raw"),
     "holds no frame": header(EDF_DataFormatVersion=2.4),
-    "a packed stack cannot be read": gzip.compress(PLAIN * 2),
+    "bzipped stack cannot be read": gzip.compress(PLAIN * 2),
     "far more than its pixels take": gzip.compress(edf(PIXELS, Size=10**12)),
     "gzip data is cut short": gzip.compress(PLAIN)[:-3],
 }

@@ -100,7 +100,7 @@ REFUSED = {
     "40000 x 40 pixels is past the limit": mrc(two_spots("i2"), words={0: 40000}),
     "counts 0 frames": mrc(two_spots("i2"), words={8: 0}),
     "mode 101 cannot be read": mrc(two_spots("i2"), words={12: 101}),
-    "a packed stack cannot be read": gzip.compress(mrc(frames(2))),
+    "bzipped stack cannot be read": gzip.compress(mrc(frames(2))),
 }
 
 

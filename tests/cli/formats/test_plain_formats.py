@@ -135,7 +135,7 @@ def test_pilatus_tiff_has_its_header(braggart):
 
 def test_tiff_that_cannot_be_used(braggart):
     tifffile.imwrite(braggart.folder / "colour.tif", np.zeros((8, 8, 3), "u1"))
-    assert "3 samples a pixel" in braggart("find", "colour.tif", status=1).stderr
+    assert "3 samples per pixel" in braggart("find", "colour.tif", status=1).stderr
     tifffile.imwrite(braggart.folder / "x.tif", two_spots())
     braggart.write("x.tif", (braggart.folder / "x.tif").read_bytes()[:-100])
     assert "cut short" in braggart("find", "x.tif", status=1).stderr

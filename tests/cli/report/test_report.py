@@ -45,15 +45,17 @@ def test_a_sweep_shows_the_figures_of_its_records(braggart, browser, report, dat
     assert browser.evaluate("document.querySelectorAll('#profile .mark').length") > 2
     assert all(len(view["spots"]) == view["count"] for view in shown["views"])
     assert topics(shown) == []
+    assert "Hit rate" not in browser.text("main")
+    assert "°" in browser.text("#spots")
 
 
 def test_the_frames_can_be_chosen_and_zoomed(braggart, browser, report):
     report(*write_frames(braggart, [7, 30, 2, 9, 8]))
     assert "20%" in browser.text(".figures")
     pictures = set()
-    for button, caption in enumerate(["1: 30 spots", "4: 8 spots", "2: 2 spots", "2: 2 spots"]):
+    for button, caption in enumerate(["2: 30 spots", "5: 8 spots", "3: 2 spots", "3: 2 spots"]):
         browser.evaluate(f"document.querySelectorAll('#frames button')[{button}].click()")
-        assert f"Frame {caption}" in browser.text("#frames")
+        assert f"Image {caption}" in browser.text("#frames")
         pictures.add(
             browser.evaluate("""new Promise((done) => setTimeout(done, 300))
                 .then(() => document.querySelector('#frames canvas').toDataURL())""")
@@ -68,6 +70,16 @@ def test_a_grid_scan_has_a_heat_map(braggart, browser, report):
     assert [chart["rows"] for chart in shown["grid"]["maps"]] == [cells.tolist()] * 2
     assert "3.00, 3.00, 3.00" in browser.text("#grid table")
     assert browser.evaluate("document.querySelectorAll('.map .centre').length") == 4
+
+
+def test_an_aborted_grid_shows_its_missing_cells_and_its_quality(braggart, browser, report):
+    frames = write_frames(braggart, [0, 20, 0, 0])
+    shown = report(*frames, "--grid", "3x2", "--grid-step", 10, status=3)
+    assert shown["grid"]["maps"][0]["rows"] == [[0, 20, 0], [0, None, None]]
+    assert "15.0, 5.0" in browser.text("#grid table")
+    browser.evaluate("document.querySelectorAll('#grid button')[1].click()")
+    assert "quality" in browser.text("#grid .charts")
+    assert "missing" in browser.text("#grid .charts")
 
 
 def test_a_run_with_no_spots_says_so(braggart, browser, report):

@@ -34,11 +34,40 @@ def test_a_real_frame_has_its_reference_spots(braggart, data):
     assert printed.endswith(": 403 spots\n")
 
 
+def test_a_crop_is_a_part_of_the_whole_and_can_be_zoomed(braggart):
+    braggart.write("x_1.cbf", cbf(two_spots()))
+    whole, _ = show(braggart, "x_1.cbf")
+    assert np.array_equal(show(braggart, "x_1.cbf", "--crop", 3, 45, 2, 30)[0], whole[2:30, 3:45])
+    zoomed, _ = show(braggart, "x_1.cbf", "--crop", 5, 15, 8, 12, "--zoom", 4)
+    assert zoomed.shape == (16, 40, 3)
+    assert (zoomed[:12, :12] == 0).all()
+
+
+def test_a_ring_lies_at_its_resolution(braggart):
+    braggart.write("x_1.cbf", cbf(np.ones((400, 400), np.int32), header=""))
+    words = "x_1.cbf", "--wavelength=1", "--distance=100", "--beam=200,200", "--pixel-size=0.2"
+    is_drawn = (show(braggart, *words, "--ring", 4)[0] != show(braggart, *words)[0]).any(axis=2)
+    radii = np.hypot(*(np.argwhere(is_drawn) - 199.5).T)
+    assert np.median(radii) == pytest.approx(500 * np.tan(2 * np.arcsin(1 / 8)), abs=1)
+    assert show(braggart, *words, "--rings")[0].std() > 0
+
+
+def test_rejected_spots_are_marked_and_counted_by_reason(braggart):
+    braggart.write("x_1.cbf", cbf(two_spots()))
+    words = "x_1.cbf", "--min-spot-size", 5
+    marked, printed = show(braggart, *words, "--rejected")
+    assert "rejected: 1 too small (S), 0 too large" in printed
+    changed = np.argwhere((marked != show(braggart, *words)[0]).any(axis=2))
+    assert len(changed) > 10
+    assert np.median(changed, axis=0) == pytest.approx((21, 32), abs=10)
+
+
 @pytest.mark.parametrize(
     ("words", "status", "message"),
     [
         ("x_1.cbf --image 5 -o f.png", 1, "image"),
         ("x_1.cbf -o f.jpg", 2, "must end in .png"),
+        ("x_1.cbf --crop 70 80 0 9 -o f.png", 2, "--crop"),
         ("x_2.cbf -o f.png", 1, "x_2.cbf"),
     ],
 )
