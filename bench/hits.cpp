@@ -95,15 +95,18 @@ void time_crowds(const Execution& execution) {
   for (const int count : {250'000, 1'000'000}) {
     Hits pixel(count);
     Hits square(count);
+    Hits heap(count);
     const int side = static_cast<int>(std::sqrt(count));
     for (int i = 0; i < count; ++i) {
       pixel[i].time = 100 * std::int64_t{i};
       square[i] = {.x = i % side, .y = i / side};
+      heap[i] = {.time = i % 3001, .x = i % 19, .y = i % 23};
     }
     for (const auto& [what, hits, settings] :
          {std::tuple("one pixel firing on and on, to a table", &pixel,
                      ClusterSettings{.window = 128}),
-          {"every pixel of a module hit, to a table", &square, {}}}) {
+          {"every pixel of a module hit, to a table", &square, {}},
+          {"a crowd at one place and time, by radius", &heap, {.window = 3200, .radius = 7.5}}}) {
       Clusterer clusterer(settings, execution);
       const HitArrays arrays = test::arrays_of(*hits);
       const auto table = std::make_unique_for_overwrite<Cluster[]>(count);  // NOLINT(*-c-arrays)
@@ -145,6 +148,41 @@ std::vector<std::uint64_t> repeated_in_time(const std::filesystem::path& path, i
     }
   }
   return words;
+}
+
+struct Photons final : ClusterSink {
+  std::vector<double> x;
+  std::vector<double> y;
+  std::vector<std::int64_t> time;
+
+  void on_clusters(std::span<const Cluster> clusters) override {
+    for (const Cluster& cluster : clusters) {
+      x.push_back(cluster.x);
+      y.push_back(cluster.y);
+      time.push_back(cluster.time);
+    }
+  }
+};
+
+void time_radius(const std::string& tantalum, const Execution& execution) {
+  Photons photons;
+  cluster_files({&tantalum, 1}, {.cuts = {{.min_size = 2}}}, std::array<ClusterSink*, 1>{&photons});
+  const std::size_t count = photons.x.size();
+  const HitArrays arrays{
+      .count = count, .x = photons.x.data(), .y = photons.y.data(), .time = photons.time.data()};
+  std::vector<std::int32_t> labels(count);
+  std::vector<Cluster> table(count);
+  Clusterer clusterer({.window = 3200, .radius = 7.5}, execution);
+  const auto time = [&](std::string_view what, const ClusterTargets& targets) {
+    report(what, count, median_of(51, [&] {
+             const Stopwatch stopwatch;
+             const std::int64_t events = clusterer.cluster(arrays, targets).clusters;
+             if (events != 56'247) fail("the photons made {} events", events);
+             return stopwatch.seconds();
+           }));
+  };
+  time("tantalum's photons by radius, to labels", {.labels = labels.data()});
+  time("tantalum's photons by radius, to a table", {.clusters = table.data()});
 }
 
 struct LastCluster final : ClusterSink {
@@ -197,6 +235,7 @@ void time_hits(const std::filesystem::path& folder, const Execution& execution) 
   std::filesystem::remove(file[0]);
   time_cms_pattern(execution);
   time_crowds(execution);
+  time_radius(folder / "lanl_tantalum.tpx3", execution);
 }
 
 }  // namespace braggart::bench

@@ -255,7 +255,7 @@ class Bench:
             report(
                 "dials.find_spots, P6, 1 core",
                 f"{1e3 * dials:.0f} ms a frame: {dials / one:.1f} times ours",
-                "20 times",
+                "35 times",
             )
         for threads in sorted({2, len(os.sched_getaffinity(0))} - {1}):
             gain = one / self.cpu_seconds(stills, threads)
@@ -341,7 +341,12 @@ class EigerBench:
     def cpu(self) -> None:
         one = self.cpu_seconds(1)
         report("CPU, T16 sweep, 1 thread", f"{1e3 * one:.1f} ms a frame")
-        report("The same with the profile", f"{1e3 * self.cpu_seconds(1, True):.1f} ms a frame")
+        both = self.cpu_seconds(1, True)
+        report(
+            "The same with the profile",
+            f"{1e3 * both:.1f} ms a frame: {both / one - 1:+.0%}",
+            "25%",
+        )
         if shutil.which("dials.find_spots"):
             dials = self.dials_seconds()
             report(
@@ -410,8 +415,15 @@ def main() -> None:
                 subprocess.run([*bench.stages, "--serial", "--device", device], check=True)
                 copies = [ROOT / "bench/hit_copies.py", bench.braggart, device, frames, folder]
                 subprocess.run([sys.executable, *map(str, copies)], check=True)
-        if "gpu-hits" in chosen:
-            subprocess.run([*bench.stages, "--hits", "--device", "cuda:0"], check=True)
+        tantalum = arguments.data.resolve() / "hits/lanl_tantalum.tpx3"
+        for part, device, options in [
+            ("gpu-hits", "cuda:0", ["--device", "cuda:0"]),
+            ("cpu-hits", "cpu", ["--threads", "1"]),
+        ]:
+            if part in chosen:
+                subprocess.run([*bench.stages, "--hits", *options], check=True)
+                physics = [ROOT / "bench/hit_physics.py", bench.braggart, device, tantalum, folder]
+                subprocess.run([sys.executable, *map(str, physics)], check=True)
         if "gpu-index" in chosen:
             subprocess.run([*bench.stages, "--index", "--device", "cuda:0"], check=True)
             if importlib.util.find_spec("ffbidx"):
@@ -422,8 +434,6 @@ def main() -> None:
         if "gpu-stream" in chosen:
             options = ["--stream", str(bench.braggart), "--device", "cuda:0"]
             subprocess.run([*bench.stages, *options], check=True)
-        if "cpu-hits" in chosen:
-            subprocess.run([*bench.stages, "--hits", "--threads", "1"], check=True)
         if any(part.endswith("hdf5") for part in chosen):
             eiger = EigerBench(bench, "T16", 24000)
             if "gpu-hdf5" in chosen:

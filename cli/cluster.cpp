@@ -1,32 +1,13 @@
 #include "commands/cluster.hpp"
 
 #include "command.hpp"
+#include "hits/outputs/names.hpp"
 #include "options/cluster.hpp"
 #include "signals.hpp"
 #include "terminal.hpp"
 
 namespace braggart::cli {
 namespace {
-
-class HitConsole final : public ClusterSink {
- public:
-  void on_progress(std::int64_t hits, double share) override {
-    if (bar_.is_due()) bar_.draw(share, hits, fmt::format("{} hits", hits));
-  }
-  void on_warning(const std::string& message) override {
-    bar_.erase();
-    complain("warning: " + message);
-  }
-  void on_damage(const std::string& message) override {
-    bar_.erase();
-    damage_.add(message);
-  }
-  void finish() override { bar_.erase(); }
-
- private:
-  ProgressBar bar_;
-  Complaints damage_{"cases of damage"};
-};
 
 std::string format_summary(const ClusterSummary& summary) {
   const ClusterCounts& counts = summary.counts;
@@ -38,11 +19,18 @@ std::string format_summary(const ClusterSummary& summary) {
         {"Skipped:", summary.other_packets, " other packets"}}) {
     if (count > 0) text += fmt::format("{:<12}{}{}\n", name, count, meaning);
   }
-  return text + fmt::format("Time:       {:.3f} s, {:.3g} hits a second, on {}\n", summary.seconds,
-                            static_cast<double>(summary.hits) / summary.seconds, summary.device);
+  return text + fmt::format("Time:       {:.3f} s, {:.3g} hits per second, on {}\n",
+                            summary.seconds, static_cast<double>(summary.hits) / summary.seconds,
+                            summary.device);
 }
 
 Status cluster(options::ClusterRequest& request) {
+  const ModuleOptions& modules = request.input.modules;
+  if ((modules.pitch || !modules.geometry.empty()) &&
+      std::ranges::none_of(request.outputs, is_table_name))
+    fail<SettingError>(
+        "{} and {} add columns to a .csv or .h5 table, which this run does not write",
+        option("pitch"), option("geometry"));
   request.execution.stop = catch_interrupts();
   HitConsole console;
   const ClusterSummary summary = commands::cluster(request, console);
@@ -56,7 +44,8 @@ Command cluster_command() {
   const auto request = std::make_shared<options::ClusterRequest>();
   return {
       .name = "cluster",
-      .description = "Cluster the hits of a tracker or a Timepix",
+      .description =
+          "Cluster the hits of a tracker or a Timepix, and make images and spectra of them",
       .operands = {.help =
                        ".tpx3, .raw, .t3pa, CSV or HDF5 files, folders or templates (x_###.tpx3)",
                    .words = &request->inputs},

@@ -3,6 +3,7 @@
 #include "base/fail.hpp"
 #include "braggart/system.hpp"
 #include "command.hpp"
+#include "commands/cluster.hpp"
 #include "commands/describe.hpp"
 #include "commands/find.hpp"
 #include "options/find.hpp"
@@ -49,7 +50,15 @@ commands::Description describe_first_sound(const Source& source, const Settings&
   fail("{}", fault);
 }
 
-Json describe_input(InfoOptions& request) {
+Json describe_input(InfoOptions& request, Given given) {
+  if (commands::are_hit_files(request.inputs)) {
+    for (const options::Option* row : given) {
+      if (row->keyword != "json")
+        fail<SettingError>("{} is for frames, and the input holds hits", row->flag());
+    }
+    HitConsole console;
+    return commands::describe_hits(request.inputs, console);
+  }
   commands::read_files(request);
   request.source = commands::source_options_of(request);
   const std::unique_ptr<Source> source = open_source(request.inputs, request.source);
@@ -75,7 +84,7 @@ std::string plain_text(const Json& value) {
 
 Status info(InfoOptions& options, Given given) {
   for (const options::Option* row : given) row->check();
-  const Json json = options.inputs.empty() ? describe_system() : describe_input(options);
+  const Json json = options.inputs.empty() ? describe_system() : describe_input(options, given);
   if (options.json) {
     print(json_text(json) + '\n');
   } else {
@@ -90,7 +99,7 @@ Status info(InfoOptions& options, Given given) {
 Command info_command() {
   const auto request = std::make_shared<InfoOptions>();
   return {.name = "info",
-          .description = "Describe an input or, with none, this machine",
+          .description = "Describe frames or a file of hits, or this machine if there is no input",
           .operands = {.words = &request->inputs, .are_required = false},
           .table = {{"Output",
                      options::Scope::none,

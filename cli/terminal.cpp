@@ -110,4 +110,18 @@ void Console::on_warning(const std::string& message) {
   complain("warning: " + message);
 }
 
+void HitConsole::on_progress(std::int64_t hits, double share) {
+  if (bar_.is_due()) bar_.draw(share, hits, fmt::format("{} hits", hits));
+}
+
+void HitConsole::on_warning(const std::string& message) {
+  bar_.erase();
+  complain("warning: " + message);
+}
+
+void HitConsole::on_damage(const std::string& message) {
+  bar_.erase();
+  damage_.add(message);
+}
+
 }  // namespace braggart::cli

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "braggart/find.hpp"
+#include "braggart/hit_files.hpp"
 
 namespace braggart::cli {
 
@@ -72,6 +73,19 @@ class Console final : public Sink {
   ProgressBar bar_;
   Complaints damage_{"frames that cannot be used"};
   std::size_t series_ = 0;
+};
+
+/// The same for a run of hits.
+class HitConsole final : public ClusterSink {
+ public:
+  void on_progress(std::int64_t hits, double share) override;
+  void on_warning(const std::string& message) override;
+  void on_damage(const std::string& message) override;
+  void finish() override { bar_.erase(); }
+
+ private:
+  ProgressBar bar_;
+  Complaints damage_{"cases of damage"};
 };
 
 }  // namespace braggart::cli

@@ -4,8 +4,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 add_compile_options(-Wno-shadow)  # for nanobind's own sources
 nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS
-  src/array_source.cpp src/finder.cpp src/frames.cpp src/hits.cpp src/index.cpp src/module.cpp src/options.cpp
-  src/run.cpp)
+  src/array_source.cpp src/finder.cpp src/frames.cpp src/hit_runs.cpp src/hits.cpp src/index.cpp
+  src/module.cpp src/options.cpp src/run.cpp)
 target_link_libraries(_core PRIVATE braggart_internals nlohmann_json::nlohmann_json)
 # Other modules in the process have CUDA runtimes, fmt and HDF5 filters of their own.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

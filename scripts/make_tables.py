@@ -23,7 +23,7 @@ from typing import Literal, TypedDict
 
 from numpy.typing import ArrayLike
 
-from ._values import FilePath, Geometry, Inputs, Pair
+from ._values import Columns, FilePath, Geometry, Inputs, Pair
 '''
 
 #: Each TypedDict's command, bases and description, in an order in which they can be defined.

@@ -89,7 +89,7 @@ target_include_directories(braggart_stream SYSTEM PRIVATE ${CPPZMQ_INCLUDE_DIR})
 
 add_part(simulate USES ${frames} io formats)
 add_part(pipeline USES ${frames} analysis cpu cuda index crystal io formats files)
-add_part(hits USES ${frames} cpu cuda index crystal io formats files pipeline LINKS ${json})
+add_part(hits USES ${frames} cpu cuda index crystal io formats report files pipeline LINKS ${json})
 add_part(commands USES ${frames} analysis cpu index crystal io formats files stream pipeline hits LINKS ${json})
 
 # With a sanitizer, -Og compiles in half the time of -O1. Only these parts then run too slowly.

@@ -1,4 +1,5 @@
-/// All of braggart.
+/// \file
+/// The one header that includes all the others.
 #pragma once
 
 #include "braggart/error.hpp"
@@ -7,6 +8,7 @@
 #include "braggart/follow.hpp"
 #include "braggart/grid.hpp"
 #include "braggart/hit_files.hpp"
+#include "braggart/hit_histograms.hpp"
 #include "braggart/hits.hpp"
 #include "braggart/index.hpp"
 #include "braggart/pipeline.hpp"

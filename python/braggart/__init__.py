@@ -16,7 +16,8 @@ from . import _core
 from ._errors import DataWarning, DeviceError, Error, SettingError
 from ._finder import Finder, find_spots
 from ._frames import Frames, open
-from ._hits import Clusterer, cluster, cluster_files
+from ._hit_runs import ClusterRun, PacketClusterer, cluster_batches, cluster_files
+from ._hits import Clusterer, cluster
 from ._index import index, index_vectors
 from ._keywords import ClusterOptions, Cut, Options
 from ._results import FrameRecord, Table
@@ -27,6 +28,7 @@ __version__: str = _core.version
 
 __all__ = [
     "ClusterOptions",
+    "ClusterRun",
     "Clusterer",
     "Cut",
     "DataWarning",
@@ -37,10 +39,12 @@ __all__ = [
     "Frames",
     "Geometry",
     "Options",
+    "PacketClusterer",
     "Run",
     "SettingError",
     "Table",
     "cluster",
+    "cluster_batches",
     "cluster_files",
     "find",
     "find_spots",

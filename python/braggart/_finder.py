@@ -61,22 +61,22 @@ class Finder:
         return _call, (*self._recipe, self._keywords)
 
     def __call__(self, image: Any) -> Table:
-        """The spots, in the columns of the command line's CSV. `frame` is the place in a stack."""
+        """Returns the spots, with the columns of the CSV file. `frame` is the place in a stack."""
         return table_of(_apply(self._finder.spots, image), self._row)
 
     def records(self, image: Any) -> list[FrameRecord]:
-        """For each frame its spots, counts and metrics, and given the geometry its profile."""
+        """Returns each frame's spots, counts and metrics, and with a geometry its profile."""
         return [frame_of(parts) for parts in _apply(self._finder.records, image)]
 
     def threshold(self, image: Any) -> NDArray[np.bool_]:
-        """The strong pixels of one frame, before any filter."""
+        """Returns the strong pixels of one frame, before any filter."""
         height, width = self.shape
         bits = np.empty((height, (width + 7) // 8), np.uint8)
         _apply(self._finder.threshold, image, bits)
         return np.unpackbits(bits, axis=1, count=width, bitorder="little").view(bool)
 
     def label(self, image: Any, strong: ArrayLike) -> Table:
-        """The spots that these pixels of one frame make, through the masks and filters."""
+        """Returns the spots that these pixels of one frame make, after the masks and filters."""
         flags = to_numpy(strong)
         if flags.shape != self.shape or flags.dtype.kind not in "biu":
             raise SettingError(f"strong must be booleans of the shape {self.shape}")
@@ -120,7 +120,7 @@ def _apply(method: Callable[..., Result], image: Any, *others: Any) -> Result:
 
 
 def find_spots(image: Any, **options: Unpack[Options]) -> Table:
-    """The spots of a frame, or of a stack of stills, as a new `Finder` gives them.
+    """Returns the spots of a frame or of a stack of stills, as a new `Finder` does.
 
     With the device "auto", the work is done where the image is.
     """

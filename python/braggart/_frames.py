@@ -92,11 +92,12 @@ class Frames(Sequence[NDArray[Any]]):
 
     @property
     def shape(self) -> tuple[int, int]:
-        """(height, width)."""
+        """The height and the width of a frame."""
         return self._first[0].shape
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The type of the pixels."""
         return PIXEL_TYPES[self._first[1]]
 
     @property
@@ -106,7 +107,7 @@ class Frames(Sequence[NDArray[Any]]):
 
     @property
     def geometry(self) -> Geometry:
-        """Without any tilt, panels or parallax. `finder()` keeps those."""
+        """The geometry, without any tilt, panels or parallax. `finder()` keeps those."""
         return Geometry(*self._first[0].geometry)
 
     @property
@@ -130,7 +131,7 @@ class Frames(Sequence[NDArray[Any]]):
 
 
 def open(inputs: Inputs, *, threads: int = 0, **options: Unpack[OpenOptions]) -> Frames:
-    """The frames of files, folders or templates, as `braggart find` reads them.
+    """Opens files, folders or templates, and reads their frames as `braggart find` does.
 
     `threads` share the decoding of a frame, where its codec allows; 0 is all cores.
     """

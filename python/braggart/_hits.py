@@ -1,17 +1,17 @@
-"""Clustering hits."""
+"""Clustering hits that are held in arrays."""
 
 import warnings
-from typing import Any, Literal, Unpack, overload
+from typing import Any, Unpack
 
 import numpy as np
 
 from . import _core
 from ._arrays import gpu_of, hand_over, library_of, native
 from ._errors import DataWarning, SettingError
-from ._keywords import ClusterOptions, HitFileOptions
-from ._options import cluster_keywords, cluster_texts, inputs_of
-from ._results import CLUSTER, HIT, Table, table_of
-from ._values import Inputs
+from ._keywords import ClusterOptions
+from ._options import cluster_keywords, cluster_texts
+from ._results import Table, clusters_of
+from ._stand_ins import files_for
 
 
 class Clusterer:
@@ -28,14 +28,15 @@ class Clusterer:
 
     def __setstate__(self, state: tuple[dict[str, Any]]) -> None:
         (self._keywords,) = state
-        self._clusterers: dict[int | None, _core.Clusterer] = {
-            None: _core.Clusterer(cluster_texts(self._keywords))
-        }
+        self._clusterers: dict[int | None, _core.Clusterer] = {None: _make(self._keywords)}
 
     def __call__(
         self, module: Any, x: Any, y: Any, charge: Any = None, time: Any = None, event: Any = None
     ) -> tuple[Any, Table]:
-        """Takes a 1D array for each column, of integers but for the charge. `module` may be None.
+        """Clusters the hits, which have a 1D array for each column.
+
+        All are of integers, except the charge, and x and y if there is a `radius` or a `reach`.
+        `module` may be None, and so may `y` for strips.
 
         Returns an int32 label for each hit, which is -1 outside any cluster, and the table of
         clusters. For CuPy or PyTorch arrays on a GPU, the labels are such an array too.
@@ -52,7 +53,7 @@ class Clusterer:
         # The module checks the charges in host memory.
         if library is not None and charge is not None and not library.isfinite(charge).all():
             raise SettingError("a charge is not finite")
-        table = table_of(self._on(gpu).cluster(*given, target), CLUSTER)
+        table = clusters_of(self._on(gpu).cluster(*given, target))
         if event is None and self._keywords.get("window") is None and _varies(time):
             message = "the hits have times, and without a window they link at any distance in time"
             warnings.warn(message, DataWarning, stacklevel=2)
@@ -67,8 +68,13 @@ class Clusterer:
                 raise SettingError(
                     f"x is on {own}, out of reach of device {self._keywords['device']}"
                 )
-            self._clusterers[gpu] = _core.Clusterer(cluster_texts(self._keywords | {"device": own}))
+            self._clusterers[gpu] = _make(self._keywords | {"device": own})
         return self._clusterers[gpu]
+
+
+def _make(keywords: dict[str, Any]) -> _core.Clusterer:
+    with files_for(keywords) as named:
+        return _core.Clusterer(cluster_texts(named))
 
 
 def _varies(array: Any) -> bool:
@@ -81,7 +87,7 @@ def _varies(array: Any) -> bool:
 
 
 def _column(name: str, array: Any) -> Any:
-    if array is None and name not in ("x", "y"):
+    if array is None and name != "x":
         return None
     if gpu_of(name, array) is not None:
         return hand_over(array)
@@ -102,31 +108,5 @@ def cluster(
     event: Any = None,
     **options: Unpack[ClusterOptions],
 ) -> tuple[Any, Table]:
-    """A label for each hit and the table of clusters, as a new `Clusterer` gives them."""
+    """Returns a label for each hit and the table of clusters, as a new `Clusterer` does."""
     return Clusterer(**options)(module, x, y, charge, time, event)
-
-
-@overload
-def cluster_files(
-    inputs: Inputs, *, hits: Literal[False] = False, **options: Unpack[HitFileOptions]
-) -> Table: ...
-@overload
-def cluster_files(
-    inputs: Inputs, *, hits: Literal[True], **options: Unpack[HitFileOptions]
-) -> tuple[Table, Table]: ...
-def cluster_files(
-    inputs: Inputs, *, hits: bool = False, **options: Unpack[HitFileOptions]
-) -> Table | tuple[Table, Table]:
-    """The clusters of Timepix3 files or tables, as by `braggart cluster`.
-
-    With `hits`, returns the hits with their labels and then the clusters. Data that could not be
-    used give a `DataWarning`.
-    """
-    if not isinstance(hits, bool):
-        raise TypeError("hits is True or False; write_hits names a file for them")
-    texts = cluster_texts(cluster_keywords(HitFileOptions.__annotations__, options))
-    rows, clusters, messages = _core.cluster_files(inputs_of(inputs), texts, hits)
-    for message in messages:
-        warnings.warn(message, DataWarning, stacklevel=2)
-    table = table_of(clusters, CLUSTER)
-    return (table_of(rows, HIT), table) if hits else table

@@ -23,7 +23,7 @@ class _StoredRun(Run):
 
 
 def index(inputs: Inputs, **options: Unpack[IndexOptions]) -> Run:
-    """A run over spots that were found earlier, as by `braggart index`. It opens no images.
+    """Indexes spots that were found earlier, as `braggart index` does. It opens no images.
 
     The inputs are a DIALS `.expt` file with its `.refl` file, or a `.h5` file of braggart's.
     """
@@ -36,7 +36,7 @@ def index_vectors(
     frame: ArrayLike | None = None,
     **options: Unpack[LatticeOptions],
 ) -> tuple[list[dict[str, Any]], Table]:
-    """The lattices of stills, and the `lattice`, `h`, `k` and `l` of each spot.
+    """Returns the lattices of stills, and the `lattice`, `h`, `k` and `l` of each spot.
 
     `q` has a row for each spot: s1 - s0 in 1/Angstrom, with the beam along -z. The search starts
     with the spots of greatest `intensity`, or else with those nearest to the beam. `frame` says

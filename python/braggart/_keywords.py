@@ -5,17 +5,17 @@ from typing import Literal, TypedDict
 
 from numpy.typing import ArrayLike
 
-from ._values import FilePath, Geometry, Inputs, Pair
+from ._values import Columns, FilePath, Geometry, Inputs, Pair
 
 
 class Execution(TypedDict, total=False):
     """Where and how the work is done."""
 
-    #: Where to work: auto, cpu, cpu:avx2, cuda or cuda:0,1.
+    #: The device that does the work: auto, cpu, cpu:avx2, cuda or cuda:0,1.
     device: str
-    #: Threads that read and process the input.
+    #: Number of threads that read and process the input.
     threads: int
-    #: Frames that a GPU takes at once, up to 16.
+    #: Number of frames that a GPU takes at once, up to 16.
     batch: int
 
 
@@ -41,23 +41,23 @@ class Options(LatticeOptions, total=False):
 
     #: The algorithm: dispersion_extended, dispersion, adaptive or peakfinder8.
     algorithm: Literal["dispersion", "dispersion_extended", "adaptive", "peakfinder8"]
-    #: Radii of the window around a pixel.
+    #: Radii of the window around each pixel, along y and x.
     kernel_size: int | tuple[int, int]
-    #: How much rougher than Poisson noise a window must be, in sigmas.
+    #: Sigmas by which a window must be rougher than Poisson noise.
     sigma_background: float
-    #: How far above the window's mean a strong pixel must be, in sigmas.
+    #: Sigmas by which a strong pixel must exceed its window's mean.
     sigma_strong: float
-    #: Fewest valid pixels in a window; 0 demands all.
+    #: Fewest valid pixels in a window; 0 demands that all are valid.
     min_local: int
-    #: A strong pixel is above this value.
+    #: Value that a strong pixel must exceed.
     global_threshold: float
-    #: Counts that one photon makes.
+    #: Number of counts that one photon makes.
     gain: float
-    #: Saturated pixels are strong, and flag their spot.
+    #: Count saturated pixels as strong, and flag their spots.
     keep_saturated: bool
     #: If False: never join the spots of a sweep's frames in 3D.
     join_frames: bool
-    #: Neighbours of a pixel within a frame.
+    #: Number of neighbours that a pixel has within a frame.
     connectivity: Literal[4, 8]
     #: Fewest pixels in a spot.
     min_spot_size: int
@@ -69,13 +69,13 @@ class Options(LatticeOptions, total=False):
     exclude_ice: bool
     #: Fewest spots that make a frame a hit.
     min_spots: int
-    #: Strong pixels that adaptive lets noise give a frame.
+    #: Number of strong pixels that adaptive lets noise give each frame.
     false_pixels: float
     #: Width of a ring in q, in 1/Angstrom.
     ring_width: float
     #: pyFAI's polarisation factor, for the profile.
     polarization: float
-    #: A strong pixel is above this value.
+    #: Value that a strong pixel must exceed.
     threshold: float
     #: Least signal-to-noise ratio of a strong pixel and of a peak.
     min_snr: float
@@ -87,9 +87,9 @@ class Options(LatticeOptions, total=False):
     max_res: float
     #: Least and greatest valid pixel value.
     trusted_range: Pair
-    #: Mask the pixels of a finer resolution, in Angstrom.
+    #: Mask the pixels of a finer resolution than this, in Angstrom.
     d_min: float
-    #: Mask the pixels of a coarser resolution, in Angstrom.
+    #: Mask the pixels of a coarser resolution than this, in Angstrom.
     d_max: float
     #: The power of two to whose multiples floats are rounded.
     float_step: float
@@ -101,21 +101,21 @@ class Options(LatticeOptions, total=False):
     geometry: Geometry | FilePath | None
     #: The wavelength, in Angstrom.
     wavelength: float
-    #: The distance from the sample to the detector's plane.
+    #: The distance from the sample to the detector's plane, in mm.
     distance: float
     #: The beam centre, in pixels from the outer corner of the first pixel.
     beam: Pair
-    #: The size of a pixel, or its width and height.
+    #: The size of a pixel in mm, or its width and height.
     pixel_size: float | Pair
     #: A DIALS mask, or a frame in which non-zero means masked.
     mask: ArrayLike | FilePath | None
     #: Mask the polygon with these corners.
     mask_polygon: Sequence[Sequence[Pair]]
-    #: Mask a rectangle, without its upper ends.
+    #: Mask the pixels from X0 to before X1, and from Y0 to before Y1.
     mask_rectangle: Sequence[tuple[int, int, int, int]]
     #: Mask a circle, given in pixels.
     mask_circle: Sequence[tuple[float, float, float]]
-    #: If False: give no profile and no ice score for single frames.
+    #: If False: give no azimuthal profile and no ice score for each frame.
     profile: bool
     #: Find the crystals' lattices; each option of this group implies it.
     index: bool
@@ -126,11 +126,11 @@ class Options(LatticeOptions, total=False):
 class ReadOptions(TypedDict, total=False):
     """Which frames are read, and how."""
 
-    #: Read only these image numbers, both included.
+    #: Read only the images numbered from A to B, both included.
     images: tuple[int, int]
     #: Check the Content-MD5 of every CBF, even if it looks sound.
     verify: bool
-    #: Divide the pixels of float frames by this.
+    #: Divide the pixels of float frames by this number.
     counts_per_photon: float
     #: The channel of a detector with several thresholds, by name or number.
     channel: str
@@ -139,7 +139,7 @@ class ReadOptions(TypedDict, total=False):
 class OutputOptions(TypedDict, total=False):
     """What a run writes."""
 
-    #: Write a .csv, .jsonl, .h5, .refl, .cxi, .html, .expt, .sol or SPOT.XDS file.
+    #: Write a .csv, .jsonl, .h5, .refl, .cxi, .lst, .html, .expt, .sol or SPOT.XDS file.
     output: Inputs | None
     #: Leave the spots' pixels out of a .refl file.
     no_shoeboxes: bool
@@ -159,6 +159,8 @@ class OutputOptions(TypedDict, total=False):
     publish: str
     #: Print the per-frame records on standard output, as they come.
     json: bool
+    #: Print no summary.
+    quiet: bool
     #: Print the time of each stage on standard error.
     timings: bool
 
@@ -166,23 +168,25 @@ class OutputOptions(TypedDict, total=False):
 class RunOptions(Options, ReadOptions, OutputOptions, total=False):
     """All the keywords of a run."""
 
-    #: The cells of one scan, or of two at 90 degrees: x and y, then x and z.
+    #: Number of cells in one scan, or in two at 90 degrees: x and y, then x and z.
     grid: tuple[int, int] | tuple[int, int, int]
+    #: The size of a cell along x, y and z, which gives the crystals in micrometres.
+    grid_step: float | Sequence[float]
     #: Every other line of the grid was taken backwards.
     snake: bool
     #: The lines of the grid are columns.
     vertical: bool
-    #: Judge each sample by its own best cell.
+    #: Judge each sample on the grid by its own best cell.
     multi_sample: bool
     #: Wait for files that are still being written.
     follow: bool
-    #: End after this long without a frame.
+    #: End the run after this many seconds without a frame.
     timeout: float
-    #: End after this many series of a stream.
+    #: End the run after this many series of a stream.
     series: int
     #: Skip a stream's frames rather than hold the sender back.
     drop_when_late: bool
-    #: Under mpirun or srun, run alone all the same.
+    #: Run as a single process, even under mpirun or srun.
     no_mpi: bool
 
 
@@ -205,11 +209,11 @@ class IndexOptions(LatticeOptions, total=False):
     geometry: Geometry | FilePath | None
     #: The wavelength, in Angstrom.
     wavelength: float
-    #: The distance from the sample to the detector's plane.
+    #: The distance from the sample to the detector's plane, in mm.
     distance: float
     #: The beam centre, in pixels from the outer corner of the first pixel.
     beam: Pair
-    #: The size of a pixel, or its width and height.
+    #: The size of a pixel in mm, or its width and height.
     pixel_size: float | Pair
 
 
@@ -224,7 +228,7 @@ class Cut(TypedDict, total=False):
     min_charge: float
     #: Greatest charge of a cluster.
     max_charge: float
-    #: A cluster's charge is above this.
+    #: Charge that a cluster must exceed.
     charge_above: float
     #: The first and the last module.
     modules: tuple[int, int | None]
@@ -233,12 +237,16 @@ class Cut(TypedDict, total=False):
 class ClusterOptions(Execution, total=False):
     """What decides the clusters."""
 
-    #: Neighbours of a pixel.
+    #: Number of neighbours that a pixel has.
     connectivity: Literal[4, 8]
+    #: Link hits up to this distance in pixels, in place of neighbours.
+    radius: float
+    #: Link hits up to this many pixels apart along x and y, in place of neighbours.
+    reach: int | tuple[int, int]
     #: Greatest time between linked hits, in ticks or like 200ns.
     window: int | str | None
-    #: What becomes of hits on one pixel, if there is no window.
-    duplicates: Literal["keep", "drop"]
+    #: What becomes of several hits on one pixel, if there is no window.
+    duplicates: Literal["keep", "drop", "sum"]
     #: Leave out the hits on this module.
     invalid_module: int
     #: Fewest hits in a cluster.
@@ -249,8 +257,14 @@ class ClusterOptions(Execution, total=False):
     min_charge: float
     #: Greatest charge of a cluster.
     max_charge: float
-    #: A cluster's charge is above this.
+    #: Charge that a cluster must exceed.
     charge_above: float
+    #: The size of a pixel, which gives the clusters positions in mm.
+    pitch: float | Pair
+    #: The position of the outer corner of a module's first pixel, in mm.
+    origin: Pair
+    #: A table of each module's own pitch and origin.
+    geometry: Columns | FilePath | None
     #: Limits for some modules only.
     cuts: Sequence[Cut]
 
@@ -258,29 +272,49 @@ class ClusterOptions(Execution, total=False):
 class HitFileOptions(ClusterOptions, total=False):
     """The same, and how files are read and written."""
 
-    #: Write the clusters as .csv or .h5.
+    #: Write the clusters as .csv or .h5, an image as .tif, or a report as .html.
     output: Inputs | None
+    #: Write the time-of-flight spectrum as .csv, or as a _Spectra.txt file.
+    spectrum: FilePath | None
+    #: Write an image for each time-of-flight bin, in one file or as x_####.tif.
+    stack: FilePath | None
     #: Write one int32 label for each hit, in the order of the input.
     labels: FilePath | None
     #: Write the hits with their labels as .csv or .h5.
     write_hits: FilePath | None
-    #: Write a Timepix's hot pixels, as a table that can be the mask.
+    #: Write the hot or noisy pixels, as a table that can be the mask.
     write_hot_mask: FilePath | None
-    #: How the chips are arranged.
+    #: The pixels to leave out, as an image or a table of x and y.
+    mask: Columns | ArrayLike | FilePath | None
+    #: How the chips are arranged: each by itself, or four as a quad.
     layout: Literal["separate", "quad"]
-    #: The gap between the chips of a quad.
+    #: Width of the gap between the chips of a quad.
     gap: int
     #: The TDC edge that starts times of flight: rise1, fall1, rise2 or fall2.
     trigger: Literal["rise1", "fall1", "rise2", "fall2"]
     #: How late a hit may come in the data.
     max_delay: int | str
-    #: The pixels to leave out, as an image or a table of x and y.
-    mask: FilePath | None
     #: A table of times to add to each column, or clock-phase.
-    column_offsets: FilePath | None
+    column_offsets: Columns | ArrayLike | FilePath | None
     #: A table of times to take away, by time over threshold.
-    time_walk: FilePath | None
-    #: A table's names for module, x, y, charge, time and event.
+    time_walk: Columns | ArrayLike | FilePath | None
+    #: Pixet's calibration, for charges in keV: its .xml file, or a folder with a, b, c and t.
+    energy: ArrayLike | FilePath | None
+    #: A table's own names for the columns module, x, y, charge, time and event.
     columns: dict[str, str]
     #: Multiply a table's times by this before they are rounded to ticks.
     time_scale: float
+    #: A table of the pixels' gains and pedestals, and of dead or noisy pixels.
+    gains: Columns | FilePath | None
+    #: How the gains make charges: plain, or in CMS's electrons with cms or cms-run2.
+    gain_rule: Literal["plain", "cms", "cms-run2"]
+    #: Number of the image's pixels along each side of a pixel of the detector.
+    subpixels: int
+    #: Width and height of a module, in pixels of the detector.
+    image_size: int | tuple[int, int]
+    #: Number of bins in the spectrum and the stack.
+    tof_bins: int
+    #: Start and end of the bins, like 1ms:20ms.
+    tof_range: str | tuple[str, str]
+    #: Make the bins' widths grow in step with the time of flight.
+    tof_log: bool

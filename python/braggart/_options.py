@@ -120,8 +120,13 @@ def _words(row: Mapping[str, Any], value: Any) -> list[str | bytes]:
             return [value if isinstance(value, str) else _numbers(value)]
         case "number", _:
             return [_number(value)]
+        case "other", (str() | 0 | None, str() | None) if row["keyword"] == "tof_range":
+            return [":".join(part or "" for part in value)]
         case "other", Mapping():
-            return [f"{role}={name}" for role, name in value.items()]
+            return [
+                f"{role}={'+'.join(name) if _is_list(name) else name}"
+                for role, name in value.items()
+            ]
         case "numbers", _ if row["repeats"]:
             if all(map(_is_list, value)):
                 return [_numbers(shape) for shape in value]

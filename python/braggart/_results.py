@@ -17,6 +17,7 @@ INDEXED_SPOT = np.dtype(_core.indexed_spot_row)
 INDEX = np.dtype(_core.index_row)
 PROFILE = np.dtype(_core.profile_row)
 CLUSTER = np.dtype(_core.cluster_row)
+LOCAL = np.dtype(_core.local_row)
 HIT = np.dtype(_core.hit_row)
 
 
@@ -51,6 +52,7 @@ class Table(dict[str, NDArray[Any]]):
         self[name] = column
 
     def copy(self) -> Table:
+        """Returns a table with copies of the columns."""
         return Table({name: column.copy() for name, column in self.items()})
 
     def __eq__(self, other: object) -> bool:
@@ -71,6 +73,14 @@ def table_of(data: NDArray[np.uint8], row: np.dtype[Any]) -> Table:
     """The columns are views of the module's rows."""
     rows = data.view(row)
     return Table({name: rows[name] for name in row.names or ()})
+
+
+def clusters_of(parts: _core.ClusterParts) -> Table:
+    rows, positions = parts
+    table = table_of(rows, CLUSTER)
+    if positions is not None:
+        table.update(table_of(positions, LOCAL).items())
+    return table
 
 
 @dataclass(frozen=True)

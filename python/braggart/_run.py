@@ -21,7 +21,7 @@ from ._values import Inputs, Pair
 
 
 class Run(Iterator[FrameRecord]):
-    """The whole pipeline on some files or on a stream. See `find`.
+    """A run over some files or a stream, which yields a record for each frame. See `find`.
 
     Iterating gives each `FrameRecord` in order, while threads work a little ahead. `spots()`,
     `lattices()`, `crystals()` and `write()` each make a pass of their own. Every pass writes the
@@ -106,21 +106,22 @@ class Run(Iterator[FrameRecord]):
         self.close()
 
     def close(self) -> None:
+        """Ends any pass that is under way, and completes its outputs."""
         for under_way in list(self._passes):
             under_way.close()
 
     def spots(self) -> Table:
-        """All the spots, joined in 3D along sweeps: the table of `braggart find -o spots.csv`."""
+        """Returns all the spots, joined in 3D along sweeps, with the columns of the CSV file."""
         rows = _Pass(self, self._keywords, keeps_spots=True).finish().take_spots()
         return table_of(rows, INDEXED_SPOT if self._indexes else SPOT)
 
     def lattices(self) -> list[dict[str, Any]]:
-        """The lattices of all stills and sweeps. The first of a sweep lists its `bravais` too."""
+        """Returns the lattices of all stills and sweeps. A sweep's first has `bravais` too."""
         found = _Pass(self, self._keywords | {"index": True}).finish().take_lattices()
         return [json.loads(lattice) for lattice in found]
 
     def crystals(self) -> list[dict[str, Any]]:
-        """The crystals of a grid scan, the best first, as a `centring` file has them."""
+        """Returns the crystals of a grid scan, the best first, as a `centring` file has them."""
         if "grid" not in self._keywords:
             raise SettingError("crystals() needs a run with a grid")
         _, centring = _Pass(self, self._keywords).finish().reports()
@@ -212,7 +213,7 @@ def find(
     oscillation: Pair | None = None,
     **options: Unpack[RunOptions],
 ) -> Run:
-    """The spots of files, folders, templates or a stream, frame by frame, as by `braggart find`.
+    """Finds the spots in files, folders, templates or a stream, as `braggart find` does.
 
     The inputs may also be any sequence of arrays, which is read as the run goes. Those are stills,
     unless `oscillation` gives the first frame's start and each frame's width in degrees.

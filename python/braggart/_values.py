@@ -1,11 +1,16 @@
 """The types of values that keywords take."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import ArrayLike
 
 FilePath = str | os.PathLike[str]
 Inputs = FilePath | Iterable[FilePath]
+#: A table as a dictionary of arrays, a `Table`, a pandas DataFrame or a structured array.
+Columns = Mapping[str, ArrayLike] | Any
 Pair = tuple[float, float]
 
 

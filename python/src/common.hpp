@@ -25,6 +25,7 @@ void add_frames(nb::module_& module);
 void add_run(nb::module_& module);
 void add_index(nb::module_& module);
 void add_hits(nb::module_& module);
+void add_hit_runs(nb::module_& module);
 
 /// The frames that a Python function gives by their index, as contiguous arrays.
 std::shared_ptr<const Source> array_source(nb::callable read, std::size_t count,
@@ -136,6 +137,35 @@ auto interruptibly(std::atomic<bool>& stop, const Function& function) {
   }
   return result.get();
 }
+
+/// Holds a run that has threads. A forked process has a copy without them, and must leave it alone.
+template <class Run>
+class Own {
+ public:
+  template <class... Arguments>
+  explicit Own(Arguments&&... arguments)
+      : run_(std::make_unique<Run>(std::forward<Arguments>(arguments)...)) {}
+  Own(const Own&) = delete;
+  Own(Own&&) = delete;
+  Own& operator=(const Own&) = delete;
+  ~Own() {
+    if (!is_ours()) std::ignore = run_.release();
+  }
+
+  [[nodiscard]] bool is_ours() const { return process_ == getpid(); }
+
+  Run* operator->() const {
+    if (!is_ours()) throw Error("a run cannot go on in a forked process");
+    return run_.get();
+  }
+
+ private:
+  std::unique_ptr<Run> run_;
+  pid_t process_ = getpid();
+};
+
+/// The bytes of the clusters, and those of their local positions or None.
+nb::tuple table_parts(std::vector<Cluster> clusters, const TrackerGeometry* geometry);
 
 /// A frame's record as JSON, the bytes of its spots and its profile.
 nb::tuple frame_of(const FrameRecord& record, std::vector<SpotRow> spots);

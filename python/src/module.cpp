@@ -97,6 +97,7 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
     add("l", &SpotIndex::l);
   });
   m.attr("cluster_row") = row_type([](const RowType& add) { for_each_cluster_column(add); });
+  m.attr("local_row") = row_type([](const RowType& add) { for_each_local_column(add); });
   m.attr("hit_row") = row_type([](const RowType& add) { for_each_hit_column(add); });
   m.attr("profile_row") = row_type([](const RowType& add) {
     add("q", &ProfileRow::q);
@@ -121,4 +122,5 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   add_run(m);
   add_index(m);
   add_hits(m);
+  add_hit_runs(m);
 }

@@ -112,10 +112,12 @@ nb::dict describe_options() {
   options::ClusterRequest for_hits;
   Simulation simulation;
   ReplayOptions replay;
+  PictureOptions picture;
   nb::dict tables;
   tables["find"] = describe(find_options(for_spots));
   tables["index"] = describe(index_options(for_spots));
   tables["cluster"] = describe(cluster_options(for_hits));
+  tables["show"] = describe({options::picture_options(picture)});
   tables["simulate"] = describe({options::simulation_options(simulation)});
   tables["replay"] = describe({options::replay_options(replay)});
   return tables;

@@ -32,16 +32,15 @@ class Run final : public Sink {
  public:
   /// Without `frames`, the request is for a stream, for files that are to be followed, or for
   /// spots.
-  Run(options::FindRequest request, std::shared_ptr<const Source> frames, bool gives_frames,
-      bool keeps_spots)
+  Run(options::FindRequest request, nb::handle frames, bool gives_frames, bool keeps_spots)
       : request_(std::move(request)),
-        is_live_(!frames && !request_.inputs_are_spots),
+        is_live_(frames.is_none() && !request_.inputs_are_spots),
         gives_frames_(gives_frames),
         keeps_spots_(keeps_spots) {
     request_.execution.stop = &stop_;
-    thread_ = std::async(std::launch::async, [this, frames = std::move(frames)] {
+    thread_ = std::async(std::launch::async, [this, source = source_of(frames)] {
       const AtExit ender([this] { end(); });
-      work(frames);
+      work(source);
     });
   }
   Run(const Run&) = delete;
@@ -175,29 +174,7 @@ class Run final : public Sink {
   std::shared_future<void> thread_;
 };
 
-/// A forked process has a copy of the run without its threads, and must leave it alone.
-class OwnRun {
- public:
-  OwnRun(const options::FindRequest& request, nb::handle frames, bool gives_frames,
-         bool keeps_spots)
-      : run_(std::make_unique<Run>(request, source_of(frames), gives_frames, keeps_spots)) {}
-  OwnRun(const OwnRun&) = delete;
-  OwnRun& operator=(const OwnRun&) = delete;
-  ~OwnRun() {
-    if (!is_ours()) std::ignore = run_.release();
-  }
-
-  [[nodiscard]] bool is_ours() const { return process_ == getpid(); }
-
-  Run* operator->() const {
-    if (!is_ours()) throw Error("a run cannot go on in a forked process");
-    return run_.get();
-  }
-
- private:
-  std::unique_ptr<Run> run_;
-  pid_t process_ = getpid();
-};
+using OwnRun = Own<Run>;
 
 }  // namespace
 

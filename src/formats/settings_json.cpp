@@ -12,8 +12,11 @@ std::string settings_json(const ClusterRunStart& run) {
   timepix.max_delay = timepix.max_delay.value_or(timepix_max_delay);
   Json json = options::values_of({linking_options(request)});
   json["cuts"] = options::cuts_json(run.settings.cuts);
-  json.update(options::values_of({run.is_timepix ? options::timepix_options(timepix)
+  json.update(options::values_of({options::mask_option(request.input),
+                                  run.is_timepix ? options::timepix_options(timepix)
                                                  : options::table_options(request.input)}));
+  if (run.geometry)
+    json.update(options::values_of({options::module_options(request.input.modules)}));
   return json_text(json);
 }
 

@@ -125,8 +125,9 @@ class HitEngine {
   /// Follows each call of decode(). It mends the waiting hits, and moves some into the batch.
   virtual timepix::Admitted admit(const timepix::Admission& admission) = 0;
 
-  /// A round has one call of this or of decode().
-  virtual void add(std::span<const Hit> hits) = 0;
+  /// A round has one call of this or of decode(). Only a run that links by distance has places,
+  /// and then one for each hit.
+  virtual void add(std::span<const Hit> hits, std::span<const Place> places) = 0;
 
   virtual Settled settle(int slot, const Round& round) = 0;
 

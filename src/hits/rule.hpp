@@ -44,23 +44,63 @@ BRAGGART_HOST_DEVICE inline bool share_module(const Hit& a, const Hit& b) {
 /// A Timepix's trigger.
 struct TriggerTime {
   std::uint64_t event = 0;
-  std::int64_t time = 0;  ///< In sixths of a tick.
-  bool is_gap = false;    ///< A trigger was lost about here, so no time of flight counts from it.
+  std::int64_t time = 0;    ///< In sixths of a tick.
+  std::int64_t number = 0;  ///< A gap has that of the trigger before it.
+  std::uint32_t count = 0;  ///< The TDC's own.
+  bool is_gap = false;      ///< A trigger was lost about here, so no time of flight counts from it.
+  bool is_told = false;     ///< The sinks have had it.
 };
+
+/// What a hit has besides its Hit, if it is a row of a table of clusters or lies between pixels.
+struct Place {
+  double x = 0;
+  double y = 0;
+  double time_of_flight = std::numeric_limits<double>::quiet_NaN();
+  std::int64_t trigger = -1;
+};
+
+/// How far links go, with a radius or a reach.
+struct LinkDistance {
+  static constexpr double any = std::numeric_limits<double>::infinity();
+
+  double x = any;
+  double y = any;
+  double radius = any;
+
+  LinkDistance() = default;
+  explicit LinkDistance(const ClusterSettings& settings)
+      : x(settings.reach ? settings.reach->x : any),
+        y(settings.reach ? settings.reach->y : any),
+        radius(settings.radius.value_or(any)) {}
+
+  /// It compares squares, as SciPy's trees do. It holds for all smaller distances too.
+  [[nodiscard]] BRAGGART_INLINE bool covers(double dx, double dy) const {
+    return dx * dx + dy * dy <= radius * radius && dx * dx <= x * x && dy * dy <= y * y;
+  }
+};
+
+/// Whether links go by a radius or a reach, and not from a pixel to its neighbours.
+inline bool links_by_distance(const ClusterSettings& settings) {
+  return settings.radius || settings.reach;
+}
 
 struct HitRule {
   /// The lists are the host's. A GPU puts its copies in their place.
   explicit HitRule(const ClusterSettings& settings)
       : cuts(view_of(settings.cuts)),
+        distance(settings),
         window(settings.window.value_or(0)),
         invalid_module(settings.invalid_module.value_or(0)),
         has_window(settings.window.has_value()),
         has_invalid_module(settings.invalid_module.has_value()),
         links_diagonals(settings.connectivity == 8),
-        drops_duplicates(settings.duplicates == Duplicates::drop) {}
+        has_distance(links_by_distance(settings)),
+        drops_duplicates(settings.duplicates == Duplicates::drop),
+        sums_duplicates(settings.duplicates == Duplicates::sum) {}
 
   ListView<ClusterCut> cuts;
   ListView<TriggerTime> triggers;  ///< In order of event and time.
+  LinkDistance distance;
   std::uint64_t window;
   std::uint64_t invalid_module;
   std::uint32_t modules = 0;  ///< As in ModuleTables.
@@ -69,8 +109,15 @@ struct HitRule {
   bool has_window;
   bool has_invalid_module;
   bool links_diagonals;
+  bool has_distance;
   bool drops_duplicates;
+  bool sums_duplicates;
   bool has_float_charges = false;
+
+  /// Whether a cluster's hits are sorted, and then added up in doubles.
+  [[nodiscard]] BRAGGART_HOST_DEVICE bool sums_in_order() const {
+    return has_float_charges || sums_duplicates;
+  }
 
   /// A hit's root before it is linked to any other.
   [[nodiscard]] BRAGGART_INLINE std::uint32_t first_root(const Hit& hit,
@@ -135,6 +182,10 @@ struct HitRule {
   }
 
   BRAGGART_HOST_DEVICE static bool is_coordinate(std::int64_t value) {
+    return value >= -max_coordinate && value <= max_coordinate;
+  }
+
+  static bool is_position(double value) {
     return value >= -max_coordinate && value <= max_coordinate;
   }
 };

@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "braggart/hit_files.hpp"
+#include "hits/rule.hpp"
 #include "options/cluster.hpp"
 
 namespace braggart {
@@ -16,9 +17,14 @@ std::string_view name_of(TriggerEdge edge) {
 void validate(const ClusterSettings& settings) {
   options::ClusterRequest request{.settings = settings};
   options::check_values({linking_options(request)});
-  if (settings.window && settings.duplicates == Duplicates::drop)
-    fail<SettingError>("{} drop is for hits without a {}, since in time a pixel may fire again",
-                       option("duplicates"), option("window"));
+  if (settings.window && settings.duplicates != Duplicates::keep)
+    fail<SettingError>("{} {} is for hits without a {}, since in time a pixel may fire again",
+                       option("duplicates"),
+                       settings.duplicates == Duplicates::sum ? "sum" : "drop", option("window"));
+  if ((settings.radius && settings.reach) ||
+      (links_by_distance(settings) && settings.connectivity == 4))
+    fail<SettingError>("{}, {} and {} 4 each say which hits are linked, so give only one of them",
+                       option("radius"), option("reach"), option("connectivity"));
   for (const ClusterCut& cut : settings.cuts) {
     if (cut.first_module > cut.last_module)
       fail<SettingError>("a cut's modules must rise, and {} to {} do not", cut.first_module,

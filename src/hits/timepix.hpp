@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -12,6 +14,7 @@
 namespace braggart::timepix {
 
 inline constexpr int chip_side = 256;
+inline constexpr int chip_pixels = chip_side * chip_side;
 inline constexpr int max_chips = 256;
 inline constexpr int quad_chips = 4;
 inline constexpr int tot_values = 1024;
@@ -19,6 +22,9 @@ inline constexpr int tot_values = 1024;
 /// The clock counts in steps of 25 ns, and triggers in twelfths of 3.125 ns.
 inline constexpr std::int64_t ticks_per_step = 16;
 inline constexpr std::int64_t trigger_units_per_tick = 6;
+
+inline constexpr std::array all_edges{TriggerEdge::rise1, TriggerEdge::fall1, TriggerEdge::rise2,
+                                      TriggerEdge::fall2};
 
 struct Packet {
   std::uint64_t word = 0;
@@ -47,6 +53,11 @@ struct Packet {
   [[nodiscard]] BRAGGART_HOST_DEVICE bool is_trigger() const {
     return is_trigger(TriggerEdge::rise1) || is_trigger(TriggerEdge::fall1) ||
            is_trigger(TriggerEdge::rise2) || is_trigger(TriggerEdge::fall2);
+  }
+
+  /// The packet is a trigger.
+  [[nodiscard]] TriggerEdge edge() const {
+    return std::ranges::max(all_edges, {}, [&](TriggerEdge own) { return is_trigger(own); });
   }
 
   [[nodiscard]] BRAGGART_INLINE bool has_clock() const {
@@ -99,15 +110,18 @@ BRAGGART_INLINE std::uint32_t count_come(ListView<TriggerTime> triggers, std::ui
                          [&](std::uint32_t i) { return has_come(triggers[i], event, time); });
 }
 
-BRAGGART_INLINE double time_of_flight(std::uint64_t event, std::int64_t time,
-                                      ListView<TriggerTime> triggers) {
-  constexpr double none = std::numeric_limits<double>::quiet_NaN();
-  const std::uint32_t past = count_come(triggers, event, time);
-  if (past == 0) return none;
+/// Sets the cluster's `time_of_flight` and `trigger`, from its `event` and `time`.
+BRAGGART_INLINE void set_flight(Cluster& cluster, ListView<TriggerTime> triggers) {
+  cluster.time_of_flight = std::numeric_limits<double>::quiet_NaN();
+  cluster.trigger = -1;
+  const std::uint32_t past = count_come(triggers, cluster.event, cluster.time);
+  if (past == 0) return;
   const TriggerTime& last = triggers[past - 1];
-  if (last.event != event || last.is_gap) return none;
-  const std::int64_t now = time * trigger_units_per_tick;
-  return static_cast<double>(now - last.time) * timepix_tick_ns / trigger_units_per_tick;
+  if (last.event != cluster.event || last.is_gap) return;
+  const std::int64_t now = cluster.time * trigger_units_per_tick;
+  cluster.time_of_flight =
+      static_cast<double>(now - last.time) * timepix_tick_ns / trigger_units_per_tick;
+  cluster.trigger = last.number;
 }
 
 /// A coordinate of a quad, with the gap between its chips put in.
@@ -125,12 +139,29 @@ BRAGGART_HOST_DEVICE inline void place_in_quad(Hit& hit) {
   hit.module = 0;
 }
 
+/// A pixel's time over threshold is a E + b - c / (E - t) steps, for an energy of E keV.
+struct EnergyCurve {
+  double a = 0;  ///< 0 for a pixel without a calibration.
+  double b = 0;
+  double c = 0;
+  double t = 0;
+
+  /// The greater root. Like Advacam's own tools, it gives 0 where there is no positive one.
+  [[nodiscard]] BRAGGART_INLINE double energy_of(double tot) const {
+    const double linear = b - a * t - tot;
+    const double discriminant = linear * linear - 4 * a * (t * tot - b * t - c);
+    if (a == 0 || discriminant < 0) return 0;
+    return std::max((std::sqrt(discriminant) - linear) / (2 * a), 0.0);
+  }
+};
+
 /// Tables of corrections. Each may be empty, or stop before the last chip.
 template <template <class> class List>
 struct Tables {
   List<std::uint8_t> masked;          ///< By chip, y and x.
   List<std::int32_t> column_offsets;  ///< By chip and x: ticks to add.
   List<std::int32_t> time_walk;       ///< By chip and time over threshold: ticks to take away.
+  List<EnergyCurve> energy;           ///< By chip, y and x.
 };
 
 template <class Element>
@@ -141,17 +172,20 @@ struct Decoding {
   Tables<ListView> tables;
   ChipLayout layout = ChipLayout::separate;
 
+  /// Throws if there is an energy calibration, and it stops before this chip.
+  void demand_energy(std::uint32_t chip) const;
+
   /// The module is the chip, and the charge is the time over threshold.
   [[nodiscard]] BRAGGART_INLINE Hit corrected(Hit hit) const {
     const auto chip = static_cast<std::uint32_t>(hit.module);
-    if (const std::uint32_t i = (chip * chip_side + hit.y) * chip_side + hit.x;
-        i < tables.masked.size && tables.masked[i] != 0)
-      hit.label = Hit::no_cluster;
+    const std::uint32_t pixel = (chip * chip_side + hit.y) * chip_side + hit.x;
+    if (pixel < tables.masked.size && tables.masked[pixel] != 0) hit.label = Hit::no_cluster;
     if (const std::uint32_t i = chip * chip_side + hit.x; i < tables.column_offsets.size)
       hit.time += tables.column_offsets[i];
     if (const std::uint32_t i = chip * tot_values; i < tables.time_walk.size)
       hit.time -=
           tables.time_walk[i + static_cast<int>(std::clamp(hit.charge, 0.0, tot_values - 1.0))];
+    if (pixel < tables.energy.size) hit.charge = tables.energy[pixel].energy_of(hit.charge);
     if (layout == ChipLayout::quad) place_in_quad(hit);
     return hit;
   }

@@ -53,13 +53,14 @@ struct BlockStart {
   std::int64_t clock = 0;
   std::uint64_t event = 0;
   TriggerEdge edge = TriggerEdge::rise1;
-  bool has_edge = false;  ///< Until an edge is chosen, the triggers of all edges are marked.
+  bool marks_all_edges = true;  ///< Else only the triggers on `edge` are marked.
 
   /// The block's first reading is marked, as are jumps, global times and triggers.
   [[nodiscard]] BRAGGART_INLINE bool marks(Packet reading, const Progress& before) const {
     if (before.readings == 0 || is_jump(clock_step(clock + before.clock, reading.clock())))
       return true;
-    return !reading.is_hit() && (!has_edge || reading.is_global_time() || reading.is_trigger(edge));
+    return !reading.is_hit() &&
+           (marks_all_edges || reading.is_global_time() || reading.is_trigger(edge));
   }
 };
 

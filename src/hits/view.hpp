@@ -32,8 +32,13 @@ class ColumnView {
   /// A whole one can be made an integer again.
   [[nodiscard]] BRAGGART_INLINE double charge(std::uint32_t index) const {
     if (column_.size == 0) return 1;
-    if (!column_.is_float) return std::min(static_cast<double>(integer(index)), 0x1p62);
-    return column_.size == 4 ? *at<float>(index) : *at<double>(index);
+    return column_.is_float ? floating(index)
+                            : std::min(static_cast<double>(integer(index)), 0x1p62);
+  }
+
+  /// A coordinate that may lie between pixels.
+  [[nodiscard]] double position(std::uint32_t index) const {
+    return column_.is_float ? floating(index) : coordinate(index);
   }
 
  private:
@@ -41,6 +46,10 @@ class ColumnView {
   [[nodiscard]] BRAGGART_INLINE const Number* at(std::uint32_t index) const {
     return reinterpret_cast<const Number*>(static_cast<const char*>(column_.data) +
                                            index * column_.stride);
+  }
+
+  [[nodiscard]] BRAGGART_INLINE double floating(std::uint32_t index) const {
+    return column_.size == 4 ? *at<float>(index) : *at<double>(index);
   }
 
   [[nodiscard]] BRAGGART_INLINE std::uint64_t bits(std::uint32_t index) const {

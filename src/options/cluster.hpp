@@ -11,8 +11,13 @@ inline constexpr auto trigger_edge_names =
 
 // The settings are stored in the order of these sections.
 Section linking_options(ClusterRequest& request);
+Section mask_option(HitInputOptions& input);
 Section timepix_options(TimepixOptions& timepix);
 Section table_options(HitInputOptions& input);
+Section module_options(ModuleOptions& modules);
+
+Section image_options(ImageBins& bins);
+Section flight_options(FlightBins& bins);
 
 /// Each cut, with only the limits that it sets.
 Json cuts_json(std::span<const ClusterCut> cuts);

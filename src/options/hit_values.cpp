@@ -1,7 +1,5 @@
 #include "options/hit_values.hpp"
 
-#include "braggart/hit_files.hpp"
-
 namespace braggart::options {
 namespace {
 
@@ -40,6 +38,64 @@ Value ticks(std::optional<std::int64_t>& field, Range range, bool* has_unit) {
           .read = read,
           .json = [&field] { return Json(field); },
           .check = [&field, range] { range.check(field); }};
+}
+
+Value flight_range(FlightBins& bins) {
+  const auto read = [&bins](std::string_view given) {
+    const std::string text = replaced(lower_case(given), " ", "");
+    const std::size_t colon = text.find_first_of(":,");
+    const auto time_of = [&](std::string_view part) -> std::optional<double> {
+      if (part.empty() && colon != npos) return std::nullopt;
+      const std::optional<double> time = to_number<double>(part) == 0 ? 0 : nanoseconds_of(part);
+      if (!time || colon == npos)
+        fail<SettingError>(
+            "is two times with their units, like 1ms:20ms, and '{}' does not fit that", given);
+      return time;
+    };
+    bins.start = time_of(std::string_view(text).substr(0, colon)).value_or(0);
+    bins.end = time_of(std::string_view(text).substr(colon + 1));
+  };
+  const auto check = [&bins] {
+    const double end = bins.end.value_or(1e18);
+    const bool rises = bins.start >= 0 && bins.start < end && end <= 1e18;
+    if (!rises)
+      fail<SettingError>("must rise from 0 or more, and {} to {} ns does not", bins.start, end);
+  };
+  return {.python_type = "str | tuple[str, str]", .read = read, .check = check};
+}
+
+Value reach(std::optional<Reach>& field) {
+  const auto read = [&field](std::string_view text) {
+    const std::vector sides = read_numbers<int>(text, 1, 2);
+    field = {.x = sides.front(), .y = sides.back()};
+  };
+  const auto check = [&field] {
+    if (!field) return;
+    for (const int side : {field->x, field->y}) Range{.low = 0, .high = 1e9}.check(side);
+  };
+  return {.kind = Kind::numbers,
+          .python_type = "int | tuple[int, int]",
+          .read = read,
+          .json = [&field] { return field ? Json{field->x, field->y} : Json(); },
+          .check = check,
+          .most_words = 2};
+}
+
+Value sensor_size(std::optional<Shape>& field) {
+  const auto read = [&field](std::string_view text) {
+    const std::vector sides = read_numbers<int>(replaced(lower_case(text), "x", ","), 1, 2);
+    field = {.width = sides.front(), .height = sides.back()};
+  };
+  const auto check = [&field] {
+    if (!field) return;
+    for (const int side : {field->width, field->height})
+      Range{.low = 1, .high = max_frame_side}.check(side);
+  };
+  return {.kind = Kind::numbers,
+          .python_type = "int | tuple[int, int]",
+          .read = read,
+          .check = check,
+          .most_words = 2};
 }
 
 Value module_key(std::optional<std::uint64_t>& field) {

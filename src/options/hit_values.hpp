@@ -3,13 +3,21 @@
 
 #include <map>
 
-#include "braggart/hits.hpp"
+#include "braggart/hit_histograms.hpp"
 #include "options/value.hpp"
 
 namespace braggart::options {
 
 /// Whole ticks, or a time such as 200ns, which is rounded down to a Timepix's ticks.
 Value ticks(std::optional<std::int64_t>& field, Range range, bool* has_unit = nullptr);
+
+/// Two times with units, such as 1ms:20ms.
+Value flight_range(FlightBins& bins);
+
+/// An x and a y, or one number for both.
+Value reach(std::optional<Reach>& field);
+
+Value sensor_size(std::optional<Shape>& field);
 
 /// A key of 64 bits. A negative one stands for its bits.
 Value module_key(std::optional<std::uint64_t>& field);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "braggart/execution.hpp"
-#include "braggart/hit_files.hpp"
+#include "braggart/hit_histograms.hpp"
 #include "braggart/settings.hpp"
 #include "braggart/source.hpp"
 #include "braggart/writers.hpp"
@@ -39,6 +39,7 @@ struct FindRequest : SpotRequest {
   std::string cell_file;
   bool prints_records = false;
   bool prints_timings = false;
+  bool is_quiet = false;
 
   bool is_grid_scan = false;
   Grid grid;
@@ -61,6 +62,10 @@ struct ClusterRequest {
   bool window_has_unit = false;  ///< Only a Timepix's ticks have a known length.
 
   std::vector<std::string> outputs;
+  ImageBins image;
+  FlightBins flights;
+  std::string spectrum_file;
+  std::string stack_file;
   std::string labels_file;
   std::string hits_file;
   std::string hot_mask_file;

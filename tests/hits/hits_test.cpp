@@ -16,7 +16,7 @@ namespace {
 
 void expect_same(const Cluster& found, const Cluster& expected) {
   for_each_cluster_column([&](std::string_view name, auto member) {
-    if (name.ends_with("variance")) {
+    if (name.ends_with("variance") || name == "mean_time") {
       EXPECT_NEAR(found.*member, expected.*member, 1e-6 * (1 + std::abs(1.0 * expected.*member)));
     } else if (name != "time_of_flight") {
       EXPECT_EQ(found.*member, expected.*member) << name;
@@ -51,7 +51,9 @@ struct RandomCase {
     settings.connectivity = one_in(3) ? 4 : 8;
     settings.invalid_module = 2;
     if (one_in(2)) settings.window = std::array{0, 1, 7, 128, 100'000}.at(from(0, 4));
-    if (!settings.window && one_in(3)) settings.duplicates = Duplicates::drop;
+    if (!settings.window)
+      settings.duplicates =
+          std::array{Duplicates::keep, Duplicates::drop, Duplicates::sum}.at(from(0, 2));
     if (one_in(3))
       settings.cuts = {{.last_module = 3, .min_size = 2, .charge_above = 4},
                        {.first_module = 3, .max_size = 9, .min_charge = 3, .max_charge = 30}};
@@ -68,6 +70,15 @@ struct RandomCase {
     if (one_in(2)) return;
     tables = {};
     for (Hit& hit : hits) hit.module = hit.module > 3 ? hit.module << 57 | 1 : hit.module;
+  }
+
+  void link_by_distance() {
+    settings.connectivity = 8;
+    if (one_in(2)) {
+      settings.radius = std::array{0.0, 1.0, 1.5, 2.0, 5.0, 7.5, 2e5}.at(from(0, 6));
+    } else {
+      settings.reach = {from(0, 4), from(0, 4)};
+    }
   }
 
   void add_hits() {
@@ -136,6 +147,39 @@ TEST_P(Clusters, RandomStreamsEqualOnePassAtAnyBatchSize) {
       expect_same(found.all, expected);
     }
   }
+}
+
+TEST_P(Clusters, AnyRadiusOrReachEqualsTheReferenceInArraysAndStreams) {
+  TemporaryFolder folder;
+  for (int seed = 600; seed < 700 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    RandomCase event(seed);
+    event.link_by_distance();
+    check(event.hits, event.settings, event.tables);
+    const ClusteredFile found(folder.write("hits.csv", table_of(event.hits)), event.settings, {},
+                              {.device = GetParam(), .batch = event.from(10, 2000)});
+    expect_same(found.all, reference::cluster(event.hits, event.settings));
+  }
+}
+
+TEST_P(Clusters, CrowdsWithinOneWindowEqualTheReference) {
+  for (int seed = 700; seed < 720 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    RandomCase event(seed);
+    const int side = event.from(3, 400);
+    Hits hits(3000);
+    for (int i = 0; Hit& hit : hits) {
+      const int burst = ++i % 3 == 0 ? event.from(0, 9000) : 3000 * event.from(1, 2);
+      hit = {.time = burst + event.from(0, 60), .x = event.from(0, side), .y = event.from(0, side)};
+    }
+    check(hits, {.window = event.from(0, 80), .radius = event.from(1, 24) / 2.0});
+  }
+}
+
+TEST_P(Clusters, AMillionHitsAtOnePlaceAndTimeAreOneCluster) {
+  Hits hits(1'000'000);
+  for (int i = 0; i < std::ssize(hits); ++i) hits[i] = {.time = i % 7, .x = i % 31, .y = i % 29};
+  EXPECT_EQ(run(hits, {.window = 3, .radius = 2}).counts.clusters, 1);
 }
 
 /// Busy pixels, whose hits come from nearly in order of time to in none.
@@ -254,7 +298,7 @@ TEST_P(Clusters, AModuleSplitOverTwoRunsIsOne) {
   EXPECT_EQ(found.module_clusters[5], 1);
 }
 
-TEST_P(Clusters, ARepeatedHitIsKeptOrDroppedAndCounted) {
+TEST_P(Clusters, ARepeatedHitIsKeptDroppedOrSummedAndCounted) {
   const Hits hits{{.x = 0}, {.charge = 2, .x = 1}, {.x = 2}, {.charge = 5, .x = 1}};
   const Clustering kept = run(hits);
   EXPECT_EQ(kept.counts, (ClusterCounts{.clusters = 1, .duplicates = 2}));
@@ -262,6 +306,8 @@ TEST_P(Clusters, ARepeatedHitIsKeptOrDroppedAndCounted) {
   const Clustering dropped = run(hits, {.duplicates = Duplicates::drop});
   EXPECT_EQ(dropped.labels, (std::vector{0, -1, 1, -1}));
   EXPECT_EQ(dropped.counts.duplicates, 2);
+  const Cluster summed = run(hits, {.duplicates = Duplicates::sum}).clusters.at(0);
+  EXPECT_EQ(std::tuple(summed.size, summed.charge, summed.peak_charge), std::tuple(3, 9, 7));
 }
 
 TEST_P(Clusters, AChargeAtTheThresholdStaysOrGoesAsAsked) {
@@ -305,7 +351,7 @@ TEST_P(Clusters, BadArraysAreRefused) {
   const double half = 0.5;
   const std::int64_t large = std::int64_t{1} << 32;
   Clusterer clusterer({}, {.device = GetParam()});
-  EXPECT_THROW(clusterer.cluster({.count = 1, .x = &one}, {}), SettingError);
+  EXPECT_THROW(clusterer.cluster({.count = 1, .y = &one}, {}), SettingError);
   EXPECT_THROW(clusterer.cluster({.count = 1, .x = &one, .y = &half}, {}), SettingError);
   EXPECT_THROW(clusterer.cluster({.count = 1, .x = &one, .y = &large}, {}), Error);
   EXPECT_THROW(clusterer.cluster({.count = max_hits + 1, .x = &one, .y = &one}, {}), SettingError);

@@ -13,6 +13,11 @@ import pytest
 #: Each option's value on the command line, and the keywords that mean the same.
 COMMON = {
     "--connectivity": ("4", {"connectivity": 4}),
+    "--radius": ("2.5", {"radius": 2.5}),
+    "--reach": ("1,2", {"reach": (1, 2)}),
+    "--mask": ("mask.csv", {"mask": "mask.csv"}),
+    "--pitch": ("0.1,0.2", {"pitch": (0.1, 0.2)}),
+    "--geometry": ("modules.csv", {"geometry": "modules.csv"}),
     "--window": ("40", {"window": 40}),
     "--min-size": ("2", {"min_size": 2}),
     "--max-size": ("0:1=4", {"cuts": [{"modules": (0, 1), "max_size": 4}]}),
@@ -27,23 +32,27 @@ OPTIONS = {
         "--duplicates": ("drop", {"duplicates": "drop"}),
         "--columns": ("charge=other", {"columns": {"charge": "other"}}),
         "--time-scale": ("2", {"time_scale": 2}),
+        "--gains": ("gains.csv", {"gains": "gains.csv"}),
     },
     "x.tpx3": COMMON
     | {
         "--layout": ("quad", {"layout": "quad"}),
         "--trigger": ("rise2", {"trigger": "rise2"}),
         "--max-delay": ("1s", {"max_delay": 640_000_000}),
-        "--mask": ("mask.csv", {"mask": "mask.csv"}),
         "--column-offsets": ("clock-phase", {"column_offsets": "clock-phase"}),
         "--time-walk": ("walk.csv", {"time_walk": "walk.csv"}),
     },
 }
 WRONG_USAGE = [
     {"--window", "--duplicates"},
+    *map(set, itertools.combinations(["--connectivity", "--radius", "--reach"], 2)),
     {"--layout", "--invalid-module"},
     {"--layout", "--charge-above"},
 ]
-OUTPUTS = {"--output", "--labels", "--hits", "--write-hot-mask"}
+OUTPUTS = {"--output", "--labels", "--hits", "--write-hot-mask", "--spectrum", "--stack"}
+#: These have tests of their own, in test_hit_histograms.py and test_hit_calibration.py.
+ELSEWHERE = {"--subpixels", "--image-size", "--tof-bins", "--tof-range", "--tof-log"}
+ELSEWHERE |= {"--energy", "--gain-rule", "--origin"}
 RUNNING = {"--device", "--threads", "--batch"}
 
 
@@ -70,6 +79,8 @@ def inputs(program, monkeypatch):
     program.write("h.csv", "\n".join(table).encode())
     program.write("x.tpx3", packets)
     program.write("mask.csv", b"chip,x,y\n0,2,2\n1,3,3\n")
+    program.write("gains.csv", b"module,gain,pedestal\n0,2,0\n1,1.5,1\n2,1,0.5\n")
+    program.write("modules.csv", b"module,pitch\n0,0.05\n1,0.06\n2,0.07\n")
     program.write("walk.csv", b"tot,ticks\n1,30\n11,0\n")
     monkeypatch.chdir(program.folder)
 
@@ -103,7 +114,8 @@ def test_each_option_of_a_pair_has_its_effect_and_python_agrees(program, name):
             continue
         rows = from_program(program, name, pair)
         assert rows, pair
-        assert all(rows != alone[option] for option in pair), pair
+        covers_all = set(pair) == {"--pitch", "--geometry"}
+        assert covers_all or all(rows != alone[option] for option in pair), pair
         for column, values in from_python(name, pair).items():
             expected = [float(row[column] or "nan") for row in rows]
             np.testing.assert_array_equal(values, expected, err_msg=f"{pair}: {column}")
@@ -142,8 +154,13 @@ def test_a_gap_has_its_effect_with_every_other_option(program):
         ("h.csv", "--gap 2"),
         ("h.csv", "--trigger rise1"),
         ("h.csv", "--max-delay 1s"),
-        ("h.csv", "--mask mask.csv"),
-        ("h.csv", "--write-hot-mask hot.csv"),
+        ("h.csv", "--energy calibration"),
+        ("h.csv", "--gain-rule cms"),
+        ("h.csv", "--origin 1,1"),
+        ("h.csv", "--pitch 0.1"),
+        ("h.csv", "--subpixels 2"),
+        ("x.tpx3", "--tof-bins 5"),
+        ("x.tpx3", "--gains gains.csv"),
         ("h.csv", "--column-offsets clock-phase"),
         ("h.csv", "--time-walk walk.csv"),
         ("h.csv", "--columns time= --time-scale 2"),
@@ -168,4 +185,4 @@ def test_an_option_that_could_do_nothing_is_wrong_usage(program, name, words):
 def test_every_option_is_tried_here(program):
     options = set(re.findall(r"^  (?:-\w,)?(--[\w-]+)", program("cluster", "--help").stdout, re.M))
     tried = {"--gap", *OPTIONS["h.csv"], *OPTIONS["x.tpx3"]}
-    assert options - {"--help"} == tried | OUTPUTS | RUNNING
+    assert options - {"--help"} == tried | OUTPUTS | ELSEWHERE | RUNNING

@@ -72,7 +72,7 @@ def test_damage_warns(tmp_path, data):
         ({"module": None, "invalid_module": 9}, ValueError, "no module"),
         ({"window": 5}, ValueError, "time"),
         ({"connectivity": 6}, ValueError, "connectivity"),
-        ({"duplicates": "sum"}, ValueError, "duplicates"),
+        ({"duplicates": "add"}, ValueError, "duplicates"),
         ({"cuts": [{"size": 2}]}, TypeError, "size"),
     ],
 )

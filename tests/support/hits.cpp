@@ -118,13 +118,29 @@ bool are_linked(const Hit& a, const Hit& b, const ClusterSettings& settings) {
   const std::int64_t dx = std::abs(std::int64_t{a.x} - b.x);
   const std::int64_t dy = std::abs(std::int64_t{a.y} - b.y);
   const long double dt = std::abs(static_cast<long double>(a.time) - b.time);
-  return (settings.connectivity == 8 ? std::max(dx, dy) : dx + dy) <= 1 &&
-         (!settings.window || dt <= *settings.window);
+  if (settings.window && dt > *settings.window) return false;
+  if (settings.radius) return std::hypot(dx, dy) <= *settings.radius;
+  if (settings.reach) return dx <= settings.reach->x && dy <= settings.reach->y;
+  return (settings.connectivity == 8 ? std::max(dx, dy) : dx + dy) <= 1;
 }
 
-/// The variances are exact only to rounding.
-Cluster measure(Hits hits) {
+/// The hits are in order of their pixels, and then of time.
+Hits with_copies_summed(const Hits& hits) {
+  Hits summed;
+  for (const Hit& hit : hits) {
+    if (!summed.empty() && summed.back().x == hit.x && summed.back().y == hit.y) {
+      summed.back().charge += hit.charge;
+    } else {
+      summed.push_back(hit);
+    }
+  }
+  return summed;
+}
+
+/// The variances and the mean time are exact only to rounding.
+Cluster measure(Hits hits, Duplicates duplicates) {
   std::ranges::sort(hits, {}, [](const Hit& h) { return std::tuple(h.y, h.x, h.time, h.charge); });
+  if (duplicates == Duplicates::sum) hits = with_copies_summed(hits);
   const auto sum = [&](const auto& term) {
     return std::accumulate(hits.begin(), hits.end(), 0.0,
                            [&](double total, const Hit& hit) { return total + term(hit); });
@@ -153,7 +169,10 @@ Cluster measure(Hits hits) {
           .x0 = std::ranges::min(hits, {}, &Hit::x).x,
           .x1 = std::ranges::max(hits, {}, &Hit::x).x + 1,
           .y0 = hits.front().y,
-          .y1 = hits.back().y + 1};
+          .y1 = hits.back().y + 1,
+          .trigger = -1,
+          .mean_time = mean([](const Hit& hit) { return static_cast<double>(hit.time); }),
+          .xy_covariance = mean([&](const Hit& hit) { return (hit.x - x) * (hit.y - y); })};
 }
 
 bool passes(const Cluster& cluster, const ClusterCut& cut) {
@@ -212,7 +231,7 @@ Clustering cluster(const Hits& hits, const ClusterSettings& settings, TableSize 
     if (hits[i].module == settings.invalid_module) continue;
     const bool is_duplicate = !settings.window && copies[pixel_of(hits[i])] > 1;
     out.counts.duplicates += is_duplicate ? 1 : 0;
-    if (!is_duplicate || settings.duplicates == Duplicates::keep)
+    if (!is_duplicate || settings.duplicates != Duplicates::drop)
       free[{hits[i].event, hits[i].module}].push_back(i);
   }
   for (std::size_t i = 0; i < hits.size(); ++i) {
@@ -220,7 +239,7 @@ Clustering cluster(const Hits& hits, const ClusterSettings& settings, TableSize 
     if (members.empty()) continue;
     Hits own;
     for (const std::size_t member : members) own.push_back(hits[member]);
-    const Cluster cluster = measure(own);
+    const Cluster cluster = measure(own, settings.duplicates);
     if (!std::ranges::all_of(settings.cuts,
                              [&](const ClusterCut& cut) { return passes(cluster, cut); }))
       continue;

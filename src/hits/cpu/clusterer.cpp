@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/parallel.hpp"
+#include "hits/cpu/points.hpp"
 #include "hits/measure.hpp"
 
 namespace braggart::cpu {
@@ -32,20 +33,31 @@ void HitClusterer::list_members(const Hits& hits, const HitRule& rule) {
   for (std::uint32_t i = 0; i < roots_.size(); ++i) {
     if (is_root_index(roots_[i])) members_[starts_[roots_[i] + 1]++] = i;
   }
-  if (!rule.has_float_charges) return;
-  for_each_index(roots_.size(), threads_, [&](std::size_t root) {
-    std::sort(members_.begin() + starts_[root], members_.begin() + starts_[root + 1],
-              SummingOrder<Hits>{hits});
-  });
+  const auto sort_by = [&](const auto& order) {
+    for_each_index(roots_.size(), threads_, [&](std::size_t root) {
+      if (starts_[root + 1] - starts_[root] > 1)
+        std::sort(members_.begin() + starts_[root], members_.begin() + starts_[root + 1], order);
+    });
+  };
+  if (places_ != nullptr) {
+    sort_by(SummingOrder<Points<Hits>>{{hits, places_}});
+  } else if (rule.sums_in_order()) {
+    sort_by(SummingOrder<Hits>{hits});
+  }
+}
+
+template <class Hits>
+Cluster HitClusterer::measure_one(const Hits& hits, std::uint32_t root, const HitRule& rule) const {
+  if (places_ != nullptr)
+    return measure_points(Points<Hits>{hits, places_}, members_of(root), rule);
+  return rule.sums_in_order() ? measure_cluster<double>(hits, members_of(root), rule)
+                              : measure_cluster<std::uint64_t>(hits, members_of(root), rule);
 }
 
 template <class Hits>
 void HitClusterer::apply_cuts(const Hits& hits, const HitRule& rule) {
-  with_charge_sum(rule, [&]<class Sum>(Sum) {
-    for_each_index(roots_.size(), threads_, [&](std::size_t i) {
-      if (roots_[i] == i && !rule.passes_cuts(measure_cluster<Sum>(hits, members_of(i), rule)))
-        is_cut_[i] = 1;
-    });
+  for_each_index(roots_.size(), threads_, [&](std::size_t i) {
+    if (roots_[i] == i && !rule.passes_cuts(measure_one(hits, i, rule))) is_cut_[i] = 1;
   });
 }
 
@@ -77,13 +89,14 @@ ClusterCounts HitClusterer::number(const HitRule& rule) {
 }
 
 template <class Hits>
-ClusterCounts HitClusterer::label(const Hits& hits, std::uint32_t count, const HitRule& rule,
-                                  bool will_measure) {
+ClusterCounts HitClusterer::label(const Hits& hits, const Place* places, std::uint32_t count,
+                                  const HitRule& rule, bool will_measure) {
+  places_ = places;
   threads_ = std::clamp<int>(count / hits_worth_a_thread, 1, most_threads_);
   roots_.resize(count);
   duplicates_.resize(count);
   is_cut_.assign(count, 0);
-  linker_.link(hits, rule, roots_, duplicates_, threads_);
+  linker_.link(hits, places, rule, roots_, duplicates_, threads_);
   if ((will_measure && !uses_tally(rule)) || rule.cuts.size > 0) list_members(hits, rule);
   if (rule.cuts.size > 0) apply_cuts(hits, rule);
   return number(rule);
@@ -95,10 +108,8 @@ void HitClusterer::measure(const Hits& hits, const HitRule& rule, std::span<Clus
     tally_.measure(hits, labels_, kept_roots_, rule, table);
     return;
   }
-  with_charge_sum(rule, [&]<class Sum>(Sum) {
-    for_each_index(table.size(), threads_, [&](std::size_t label) {
-      table[label] = measure_cluster<Sum>(hits, members_of(kept_roots_[label]), rule);
-    });
+  for_each_index(table.size(), threads_, [&](std::size_t label) {
+    table[label] = measure_one(hits, kept_roots_[label], rule);
   });
 }
 
@@ -127,8 +138,10 @@ void HitClusterer::fill(const ModuleTables& tables, const HitView& hits,
 
 ClusterCounts HitClusterer::cluster(const HitArrays& hits, const HitRule& rule,
                                     const ClusterTargets& targets) {
-  const HitView view(hits);
-  const ClusterCounts counts = label(view, hits.count, rule, targets.clusters != nullptr);
+  HitArrays whole = hits;
+  const Place* places = take_places(whole, own_places_);
+  const HitView view(whole);
+  const ClusterCounts counts = label(view, places, hits.count, rule, targets.clusters != nullptr);
   if (targets.labels != nullptr) std::ranges::copy(labels_, targets.labels);
   if (targets.clusters != nullptr)
     measure(view, rule, std::span(targets.clusters, counts.clusters));
@@ -136,7 +149,8 @@ ClusterCounts HitClusterer::cluster(const HitArrays& hits, const HitRule& rule,
   return counts;
 }
 
-template ClusterCounts HitClusterer::label(const Hit* const&, std::uint32_t, const HitRule&, bool);
+template ClusterCounts HitClusterer::label(const Hit* const&, const Place*, std::uint32_t,
+                                           const HitRule&, bool);
 template void HitClusterer::measure(const Hit* const&, const HitRule&, std::span<Cluster>);
 
 }  // namespace braggart::cpu

@@ -19,10 +19,11 @@ class HitClusterer final : public ArrayClusterer {
   ClusterCounts cluster(const HitArrays& hits, const HitRule& rule,
                         const ClusterTargets& targets) override;
 
-  /// Finds the verdict on each hit. measure() may follow if `will_measure` is set.
+  /// Finds the verdict on each hit. measure() may follow if `will_measure` is set. Unless `places`
+  /// is null, it has the hits' positions.
   template <class Hits>
-  ClusterCounts label(const Hits& hits, std::uint32_t count, const HitRule& rule,
-                      bool will_measure);
+  ClusterCounts label(const Hits& hits, const Place* places, std::uint32_t count,
+                      const HitRule& rule, bool will_measure);
 
   /// As many of the clusters as `table` holds.
   template <class Hits>
@@ -37,11 +38,14 @@ class HitClusterer final : public ArrayClusterer {
   void list_members(const Hits& hits, const HitRule& rule);
   template <class Hits>
   void apply_cuts(const Hits& hits, const HitRule& rule);
+  template <class Hits>
+  [[nodiscard]] Cluster measure_one(const Hits& hits, std::uint32_t root,
+                                    const HitRule& rule) const;
   ClusterCounts number(const HitRule& rule);
   void fill(const ModuleTables& tables, const HitView& hits, const HitRule& rule) const;
 
   [[nodiscard]] bool uses_tally(const HitRule& rule) const {
-    return threads_ == 1 && !rule.has_float_charges;
+    return threads_ == 1 && !rule.sums_in_order() && places_ == nullptr;
   }
 
   [[nodiscard]] ListView<std::uint32_t> members_of(std::uint32_t root) const {
@@ -50,6 +54,8 @@ class HitClusterer final : public ArrayClusterer {
 
   int most_threads_;
   int threads_ = 1;
+  const Place* places_ = nullptr;
+  std::vector<Place> own_places_;  ///< For a caller's arrays.
   HitLinker linker_;
   ClusterTally tally_;
   std::vector<std::uint32_t> roots_;

@@ -49,8 +49,8 @@ class CpuHitEngine final : public HitEngine {
     Hit* const hits = room_in(batch_, known + packets.words.size()).data() + known;
     // Without tables, the compiler can leave all tests of them out of the loop.
     const timepix::Tables<ListView>& tables = decoding_.tables;
-    const bool has_tables =
-        tables.masked.size > 0 || tables.column_offsets.size > 0 || tables.time_walk.size > 0;
+    const bool has_tables = tables.masked.size > 0 || tables.column_offsets.size > 0 ||
+                            tables.time_walk.size > 0 || tables.energy.size > 0;
     timepix::Decoded decoded =
         has_tables ? decode_packets(packets, start, decoding_, hits)
                    : decode_packets(packets, start, {.layout = decoding_.layout}, hits);
@@ -71,7 +71,8 @@ class CpuHitEngine final : public HitEngine {
     return {.disorder = disorder, .last_time = timepix::end_time(hits, admission.hits)};
   }
 
-  void add(std::span<const Hit> hits) override {
+  void add(std::span<const Hit> hits, std::span<const Place> places) override {
+    places_.insert(places_.end(), places.begin(), places.end());
     std::ranges::copy(hits, room_in(batch_, count_ + hits.size()).begin() + count_);
     count_ += hits.size();
   }
@@ -82,7 +83,7 @@ class CpuHitEngine final : public HitEngine {
     // linked to must wait too, with or without them, so they are left out of this one.
     linked_ = count_;
     while (linked_ > 0 && round.horizon.surrounds(hits[linked_ - 1], round.rule)) --linked_;
-    clusterer_.label(hits, linked_, round.rule, true);
+    clusterer_.label(hits, places_.empty() ? nullptr : places_.data(), linked_, round.rule, true);
     const Settled settled = decide(find_front(round.horizon, round.rule), round);
 
     Slot& out = slots_.at(slot);
@@ -91,6 +92,7 @@ class CpuHitEngine final : public HitEngine {
     if (round.returns_hits) out.hits.assign(hits, hits + settled.hits);
     out.results = {.clusters = table, .hits = out.hits};
     if (settled.hits > 0) std::copy(hits + settled.hits, hits + count_ + waiting_, batch_.begin());
+    if (!places_.empty()) places_.erase(places_.begin(), places_.begin() + settled.hits);
     count_ -= settled.hits;
     return settled;
   }
@@ -138,6 +140,7 @@ class CpuHitEngine final : public HitEngine {
   timepix::Decoding decoding_;
   HitClusterer clusterer_;
   std::vector<Hit> batch_;
+  std::vector<Place> places_;  ///< One for each hit of the batch, or none.
   std::uint32_t count_ = 0;
   std::uint32_t linked_ = 0;   ///< So many of the first take part in this round.
   std::uint32_t waiting_ = 0;  ///< Hits behind those of the batch.

@@ -59,31 +59,58 @@ std::size_t next_break(const HitOrder& order, std::size_t place, const HitRule& 
 
 }  // namespace
 
-/// Calls `link(order, pixels, first_stamp, thread)` for runs of hits that no link leaves, so no two
-/// threads touch one set. Returns false as soon as a call does.
-template <class Hits, class Link>
-bool HitLinker::sweep(const Hits& hits, const HitRule& rule, int threads, const Link& link) {
+/// Calls `function(run, group, thread)` for runs of hits that no link leaves, so that no two
+/// threads touch one set.
+template <class Function>
+void HitLinker::for_each_run(const HitRule& rule, int threads, const Function& function) {
   const std::span<const OrderedHit> order = order_.hits();
-  std::atomic<bool> has_failed = false;
   in_parallel(threads, threads, [&](std::size_t share, int thread) {
-    Stamps& stamps = workers_[thread].stamps;
     const std::size_t end = next_break(order_, order.size() * (share + 1) / threads, rule);
     std::size_t at = next_break(order_, order.size() * share / threads, rule);
-    while (at < end && !has_failed) {
+    while (at < end) {
       const HitGroup& group = *group_at(order_, at + 1);
       const std::span run = order.subspan(at, std::min<std::size_t>(group.end, end) - at);
-      const auto link_on = [&](auto pixels) {
-        if (!link(run, pixels, stamps.take(run.size()), thread)) has_failed = true;
-      };
-      if (DensePixels::suits(group)) {
-        link_on(DensePixels(group, stamps.pixels));
-      } else {
-        link_on(SparsePixels<Hits>{hits});
-      }
+      function(run, group, thread);
       at += run.size();
     }
   });
+}
+
+/// Calls `link(run, pixels, first_stamp, thread)` for each run, until a call returns false. Returns
+/// whether none did.
+template <class Hits, class Link>
+bool HitLinker::sweep(const Hits& hits, const HitRule& rule, int threads, const Link& link) {
+  std::atomic<bool> has_failed = false;
+  for_each_run(rule, threads,
+               [&](std::span<const OrderedHit> run, const HitGroup& group, int thread) {
+                 if (has_failed) return;
+                 Stamps& stamps = workers_[thread].stamps;
+                 const auto link_on = [&](auto pixels) {
+                   if (!link(run, pixels, stamps.take(run.size()), thread)) has_failed = true;
+                 };
+                 if (DensePixels::suits(group)) {
+                   link_on(DensePixels(group, stamps.pixels));
+                 } else {
+                   link_on(SparsePixels<Hits>{hits});
+                 }
+               });
   return !has_failed;
+}
+
+template <class Hits>
+void HitLinker::link_by_distance(const Hits& hits, const Place* places, const HitRule& rule,
+                                 std::span<std::uint8_t> duplicates, int threads) {
+  for_each_run(rule, threads, [&](std::span<const OrderedHit> run, const HitGroup&, int thread) {
+    DistanceSweep& sweep = workers_[thread].by_distance;
+    std::ranges::transform(run, sweep.room_for(run.size()).begin(), [&](const OrderedHit& ordered) {
+      const std::uint32_t i = ordered.index;
+      return Site{.x = places != nullptr ? places[i].x : hits[i].x,
+                  .y = places != nullptr ? places[i].y : hits[i].y,
+                  .time = ordered.time,
+                  .index = i};
+    });
+    sweep.link(rule, sets_, duplicates);
+  });
 }
 
 template <class Hits>
@@ -103,29 +130,38 @@ void HitLinker::link_in_time(const Hits& hits, const HitRule& rule, std::span<st
 }
 
 template <class Hits>
-void HitLinker::link(const Hits& hits, const HitRule& rule, std::span<std::uint32_t> roots,
-                     std::span<std::uint8_t> duplicates, int threads) {
+void HitLinker::link(const Hits& hits, const Place* places, const HitRule& rule,
+                     std::span<std::uint32_t> roots, std::span<std::uint8_t> duplicates,
+                     int threads) {
   std::ranges::fill(duplicates, 0);
   if (std::ssize(workers_) < threads) workers_.resize(threads);
-  if (rule.has_window) {
+  if (rule.has_window && !rule.has_distance) {
     link_in_time(hits, rule, roots, threads);
     return;
   }
-  order_.group(hits, rule, roots);
+  if (rule.has_window) {
+    order_.sort(hits, rule, roots, threads);
+  } else {
+    order_.group(hits, rule, roots);
+  }
   sets_.reset(roots.size());
-  sweep(hits, rule, threads,
-        [&](std::span<const OrderedHit> run, auto& pixels, std::uint32_t first_stamp, int) {
-          UntimedSweep{rule, sets_, duplicates.data()}.link(run, pixels, first_stamp);
-          return true;
-        });
+  if (rule.has_distance) {
+    link_by_distance(hits, places, rule, duplicates, threads);
+  } else {
+    sweep(hits, rule, threads,
+          [&](std::span<const OrderedHit> run, auto& pixels, std::uint32_t first_stamp, int) {
+            UntimedSweep{rule, sets_, duplicates.data()}.link(run, pixels, first_stamp);
+            return true;
+          });
+  }
 
   // A parent comes before its child, and so has its root by then.
   for (std::uint32_t i = 0; i < roots.size(); ++i) roots[i] = roots[sets_.parent(i)];
 }
 
-template void HitLinker::link(const HitView&, const HitRule&, std::span<std::uint32_t>,
-                              std::span<std::uint8_t>, int);
-template void HitLinker::link(const Hit* const&, const HitRule&, std::span<std::uint32_t>,
-                              std::span<std::uint8_t>, int);
+template void HitLinker::link(const HitView&, const Place*, const HitRule&,
+                              std::span<std::uint32_t>, std::span<std::uint8_t>, int);
+template void HitLinker::link(const Hit* const&, const Place*, const HitRule&,
+                              std::span<std::uint32_t>, std::span<std::uint8_t>, int);
 
 }  // namespace braggart::cpu

@@ -38,14 +38,13 @@ void ClusterTally::measure(const Hits& hits, std::span<const std::int32_t> label
   const Hits source = hits;  // a copy that no store can touch
   const int gap = rule.quad_gap;
   entries_.assign(table.size(), {});
-  Entry* const entries = entries_.data();
+  Sums* const entries = entries_.data();
   const auto add_hits = [&](auto quad_gap) {
     for (std::size_t i = 0; i < labels.size(); ++i) {
       const auto label = static_cast<std::uint32_t>(labels[i]);
       if (label >= table.size()) continue;
       const Hit hit = source[i];
-      entries[label].sums.add(hit, hit.charge, quad_gap, corner);
-      ++entries[label].size;
+      entries[label].add(hit, hit.charge, quad_gap, corner);
     }
   };
   if (gap == 0) {
@@ -56,10 +55,10 @@ void ClusterTally::measure(const Hits& hits, std::span<const std::int32_t> label
   lacks_.clear();
   LastTrigger trigger(rule.triggers);
   for (std::size_t label = 0; label < table.size(); ++label) {
-    ClusterSums<std::uint64_t>& sums = entries[label].sums;
+    Sums& sums = entries[label];
     sums.finish(corner);
     const Hit& any = source[roots[label]];
-    set_row(table[label], sums, any, entries[label].size, trigger.before(any.event, sums.time));
+    set_row(table[label], sums, any, trigger.before(any.event, sums.time));
     if (lacks_moments(table[label])) [[unlikely]] {
       lacks_.resize(table.size());
       lacks_[label] = 1;
@@ -76,12 +75,12 @@ void ClusterTally::mend_moments(const Hits& hits, std::span<const std::int32_t> 
     const auto label = static_cast<std::uint32_t>(labels[i]);
     if (label >= table.size() || lacks_[label] == 0) continue;
     const Hit hit = hits[i];
-    entries_[label].sums.add(hit, OneSignedCharge{table[label].charge}(hit.charge), gap, corner);
+    entries_[label].add(hit, OneSignedCharge{table[label].charge}(hit.charge), gap, corner);
   }
   for (std::size_t label = 0; label < table.size(); ++label) {
     if (lacks_[label] == 0) continue;
-    entries_[label].sums.finish(corner);
-    set_moments(table[label], entries_[label].sums);
+    entries_[label].finish(corner);
+    set_moments(table[label], entries_[label]);
   }
 }
 

@@ -19,16 +19,13 @@ class ClusterTally {
                std::span<const std::uint32_t> roots, const HitRule& rule, std::span<Cluster> table);
 
  private:
-  struct Entry {
-    ClusterSums<std::uint64_t> sums;
-    std::uint32_t size = 0;
-  };
+  using Sums = ClusterSums<std::uint64_t>;
 
   template <class Hits>
   void mend_moments(const Hits& hits, std::span<const std::int32_t> labels, int gap,
                     std::span<Cluster> table);
 
-  std::vector<Entry> entries_;       ///< By label.
+  std::vector<Sums> entries_;        ///< By label.
   std::vector<std::uint8_t> lacks_;  ///< By label: whether the row lacks its moments.
 };
 

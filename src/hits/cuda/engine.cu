@@ -71,7 +71,7 @@ class GpuHitEngine final : public HitEngine {
     return admitted;
   }
 
-  void add(std::span<const Hit> hits) override {
+  void add(std::span<const Hit> hits, std::span<const Place> /*places*/) override {
     Hit* end = open(hits.size());
     if (!hits.empty()) copy_async(end, hits.data(), hits.size(), stream_.get());
     count_ += hits.size();

@@ -23,7 +23,7 @@ __global__ void count_members(HitWork work) {
 __global__ void place_members(HitWork work) {
   const std::uint32_t i = thread_index();
   if (i >= work.count) return;
-  if (work.rule.has_float_charges) {
+  if (work.rule.sums_in_order()) {
     work.members[i] = i;  // to be sorted
   } else if (is_root_index(work.roots[i])) {
     work.members[work.member_starts[work.roots[i]] + work.parents[i]] = i;
@@ -104,7 +104,7 @@ void list_members_async(const Hits& hits, const HitWork& work, DeviceArray<std::
              work_space, stream);
   place_members<<<blocks_for(work), block_size, 0, stream>>>(work);
   check_launch();
-  if (!work.rule.has_float_charges) return;
+  if (!work.rule.sums_in_order()) return;
   const MemberOrder<Hits> order{work.roots, {hits}};
   std::size_t bytes = 0;
   check(cub::DeviceMergeSort::SortKeys(nullptr, bytes, work.members, count, order, stream));

@@ -98,7 +98,8 @@ PacketDecoder::PacketDecoder(const timepix::Decoding& decoding, cudaStream_t str
   decoding_.tables = {
       .masked = tables_.masked.assign_async(host.masked, stream),
       .column_offsets = tables_.column_offsets.assign_async(host.column_offsets, stream),
-      .time_walk = tables_.time_walk.assign_async(host.time_walk, stream)};
+      .time_walk = tables_.time_walk.assign_async(host.time_walk, stream),
+      .energy = tables_.energy.assign_async(host.energy, stream)};
 }
 
 void PacketDecoder::upload(int slot, const timepix::Packets& packets) {

@@ -8,13 +8,13 @@
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "braggart/source.hpp"
+#include "hits/files/chip_images.hpp"
+#include "hits/files/energy.hpp"
 #include "io/file_list.hpp"
 #include "io/text_table.hpp"
 
 namespace braggart::timepix {
 namespace {
-
-constexpr int chip_pixels = chip_side * chip_side;
 
 constexpr double step_ns = timepix_tick_ns * ticks_per_step;
 
@@ -101,24 +101,11 @@ struct Correction {
   std::optional<std::size_t> chip_column;
 };
 
-/// An image of one chip, of several one below the other, or of a quad.
-std::vector<std::uint8_t> by_chip(Mask mask) {
-  const auto [width, height] = mask.shape;
-  if (width == chip_side && height % chip_side == 0) return std::move(mask.masked);
-  if (width != 2 * chip_side || height != width)
-    fail(
-        "{} ({}): a Timepix's mask is 256 x 256, 512 x 512, or 256 wide and 256 high for each "
-        "chip, not {} x {}",
-        mask.file, option("mask"), width, height);
-  std::vector<std::uint8_t> masked(mask.masked.size());
-  for (int i = 0; i < quad_chips * chip_pixels; ++i) {
-    Hit hit{.module = static_cast<std::uint64_t>(i / chip_pixels),
-            .x = i % chip_side,
-            .y = i % chip_pixels / chip_side};
-    place_in_quad(hit);
-    masked[i] = mask.masked[hit.y * width + hit.x];
-  }
-  return masked;
+std::vector<std::uint8_t> mask_by_chip(Mask mask) {
+  if (!has_shape_of_chips(mask.shape))
+    fail("{} ({}): a Timepix's mask is {}, not {} x {}", mask.file, option("mask"), shapes_of_chips,
+         mask.shape.width, mask.shape.height);
+  return by_chip(std::move(mask.masked), mask.shape);
 }
 
 /// Without a column for the chip, a quad's pixels are in its own coordinates.
@@ -138,11 +125,10 @@ Mask read_pixel_list(const std::string& path, ChipLayout layout) {
 }
 
 std::vector<std::uint8_t> read_masked(const TimepixOptions& options) {
-  constexpr std::array<std::string_view, 3> text_endings{".csv", ".tsv", ".txt"};
   const std::string& path = options.mask;
-  if (!has_ending(path, text_endings)) return by_chip(read_mask(path));
-  return by_chip(naming_file(fmt::format("{} ({})", path, option("mask")),
-                             [&] { return read_pixel_list(path, options.layout); }));
+  if (!has_ending(path, text_endings)) return mask_by_chip(read_mask(path));
+  return mask_by_chip(naming_file(fmt::format("{} ({})", path, option("mask")),
+                                  [&] { return read_pixel_list(path, options.layout); }));
 }
 
 std::vector<std::int32_t> read_column_offsets(const std::string& path) {
@@ -221,7 +207,15 @@ Tables<Owned> read_tables(const TimepixOptions& options) {
   if (const std::string& path = options.time_walk; !path.empty())
     tables.time_walk = naming_file(fmt::format("{} ({})", path, option("time_walk")),
                                    [&] { return read_time_walk(path); });
+  if (!options.energy.empty()) tables.energy = read_energy_curves(options.energy, options.layout);
   return tables;
+}
+
+void Decoding::demand_energy(std::uint32_t chip) const {
+  const std::uint32_t chips = tables.energy.size / chip_pixels;
+  if (chips > 0 && chip >= chips)
+    fail("the data have chip {}, and the calibration of {} ends with chip {}", chip,
+         option("energy"), chips - 1);
 }
 
 }  // namespace braggart::timepix

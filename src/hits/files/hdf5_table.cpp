@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/fail.hpp"
+#include "base/text.hpp"
 #include "formats/hdf5/data_set.hpp"
 #include "hits/files/table.hpp"
 #include "io/hdf5/driver.hpp"
@@ -63,11 +64,11 @@ struct StoredColumn {
 };
 
 struct StoredTable {
-  std::string path;
+  Node group;
   std::vector<StoredColumn> columns;
   std::vector<std::string> names;
 
-  explicit StoredTable(const Node& node) : path(node.path()) {
+  explicit StoredTable(const Node& node) : group(node) {
     for (const std::string& name : node.names()) {
       if (const Node child = node.at(name); is_list(child))
         add({.data_set = std::make_shared<hdf5::DataSet>(child),
@@ -113,8 +114,8 @@ StoredTable find_table(const Node& start, const HitInputOptions& options) {
     fail("no table in {} has the columns x and y; {} x=NAME,y=NAME gives other names", start.path(),
          option("columns"));
   if (tables.size() > 1)
-    fail("both {} and {} could be the hits; name one, as in FILE::{}", tables[0].path,
-         tables[1].path, tables[0].path);
+    fail("both {} and {} could be the hits; name one, as in FILE::{}", tables[0].group.path(),
+         tables[1].group.path(), tables[0].group.path());
   return std::move(tables[0]);
 }
 
@@ -128,16 +129,44 @@ class Hdf5Hits final : public HitTable {
         file_size_(file_size),
         context_(context) {}
 
-  void read(std::vector<Hit>& hits, std::size_t total) override {
+  void read(HitBlock& block, std::size_t total) override {
     // Few enough that the chunks of a table of records stay in the cache from column to column.
     constexpr hsize_t most_rows = 1 << 16;
     const hdf5::Visit visit(file_);
+    std::vector<Hit>& hits = block.hits;
     while (hits.size() < total && next_ < rows_) {
       const auto count = std::min<hsize_t>({total - hits.size(), rows_ - next_, most_rows});
       hits.resize(hits.size() + count, {.event = context_.event});
       fill(std::span(hits).last(count));
+      if (context_.has_places()) {
+        block.places.resize(hits.size());
+        fill(std::span(hits).last(count), std::span(block.places).last(count));
+      } else {
+        fill_pixels(std::span(hits).last(count));
+      }
       next_ += count;
     }
+  }
+
+  /// Only braggart's own files state their units and their sensor.
+  [[nodiscard]] TableFacts facts() const override {
+    const hdf5::Visit visit(file_);
+    const Node& group = table_.group;
+    const auto unit_of = [&](std::optional<std::size_t> column) {
+      return column ? group.at(table_.columns[*column].name).attribute("units").text() : "";
+    };
+    TableFacts facts{{}, columns_.time_of_flight.has_value()};
+    if (group.is_data_set()) return facts;
+    facts.has_ticks = nanoseconds_in(unit_of(columns_.time)) == timepix_tick_ns;
+    facts.charge_unit = excerpt(unit_of(columns_.charge));
+    if (const double period = group.attribute("trigger_period").number().value_or(0);
+        std::isnormal(period))
+      facts.trigger_period = std::abs(period);
+    const double width = group.attribute("sensor_width").number().value_or(0);
+    const double height = group.attribute("sensor_height").number().value_or(0);
+    if (width >= 1 && height >= 1 && std::max(width, height) <= max_frame_side)
+      facts.sensor = {static_cast<int>(width), static_cast<int>(height)};
+    return facts;
   }
 
   [[nodiscard]] std::size_t file_position() const override {
@@ -145,27 +174,46 @@ class Hdf5Hits final : public HitTable {
   }
 
  private:
-  /// Sets one member of each hit, if there is such a column.
-  template <class Member, class Read, class Convert = std::identity>
-  void fill(std::span<Hit> hits, Member Hit::* member, std::optional<std::size_t> index,
-            Read values_of, Convert convert = {}) {
-    if (!index) return;
-    const StoredColumn& column = table_.columns[*index];
+  [[nodiscard]] const StoredColumn& column_at(std::size_t index) const {
+    const StoredColumn& column = table_.columns[index];
     if (column.rows() != rows_)
       fail("the column {} has {} rows, and x has {}", column.name, column.rows(), rows_);
-    const auto values = (column.*values_of)(next_, hits.size());
-    for (std::size_t i = 0; i < hits.size(); ++i) hits[i].*member = convert(values[i]);
+    return column;
+  }
+
+  /// Sets one member of each row, if there is such a column.
+  template <class Row, class Member, class Read, class Convert = std::identity>
+  void fill(std::span<Row> rows, Member Row::* member, std::optional<std::size_t> index,
+            Read values_of, Convert convert = {}) {
+    if (!index) return;
+    const auto values = (column_at(*index).*values_of)(next_, rows.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i].*member = convert(values[i]);
+  }
+
+  void fill_pixels(std::span<Hit> hits) {
+    const auto pixel_at = [&](double position) { return context_.pixel_at(position); };
+    fill(hits, &Hit::x, columns_.x, &StoredColumn::numbers, pixel_at);
+    fill(hits, &Hit::y, columns_.y, &StoredColumn::numbers, pixel_at);
+  }
+
+  void fill(std::span<Hit> hits, std::span<Place> places) {
+    fill(places, &Place::x, columns_.x, &StoredColumn::numbers);
+    fill(places, &Place::y, columns_.y, &StoredColumn::numbers);
+    fill(places, &Place::time_of_flight, columns_.time_of_flight, &StoredColumn::numbers);
+    fill(places, &Place::trigger, columns_.trigger, &StoredColumn::integers);
+    for (std::size_t i = 0; i < hits.size(); ++i) {
+      hits[i].x = context_.pixel_at(places[i].x);
+      hits[i].y = context_.pixel_at(places[i].y);
+    }
   }
 
   void fill(std::span<Hit> hits) {
-    const auto coordinate = [](std::int64_t value) {
-      if (!HitRule::is_coordinate(value)) fail("the coordinate {} is out of range", value);
-      return static_cast<std::int32_t>(value);
-    };
     fill(hits, &Hit::event, columns_.event, &StoredColumn::integers);
-    fill(hits, &Hit::module, columns_.module, &StoredColumn::integers);
-    fill(hits, &Hit::x, columns_.x, &StoredColumn::integers, coordinate);
-    fill(hits, &Hit::y, columns_.y, &StoredColumn::integers, coordinate);
+    for (const std::size_t column : columns_.module) {
+      const std::vector<std::int64_t> parts = column_at(column).integers(next_, hits.size());
+      for (std::size_t i = 0; i < hits.size(); ++i)
+        hits[i].module = columns_.with_part(hits[i].module, parts[i]);
+    }
     fill(hits, &Hit::charge, columns_.charge, &StoredColumn::numbers,
          [&](double charge) { return context_.charge_of(charge); });
     if (context_.options.time_scale || table_.columns[columns_.time.value_or(0)].is_float()) {

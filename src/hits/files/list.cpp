@@ -1,7 +1,11 @@
 #include <algorithm>
 #include <array>
+#include <numeric>
+#include <set>
 
 #include "base/fail.hpp"
+#include "base/text.hpp"
+#include "formats/sls/names.hpp"
 #include "hits/files/reader.hpp"
 #include "hits/files/table.hpp"
 #include "io/file_list.hpp"
@@ -24,7 +28,40 @@ HitFormat format_of(const std::string& name) {
   return is_pixet_table(*stream) ? HitFormat::pixet : HitFormat::table;
 }
 
+/// The number in a name such as event000000012-cells.csv.
+std::optional<std::uint64_t> acts_event_of(const std::string& path) {
+  constexpr std::string_view prefix = "event";
+  const std::string name = lower_case(std::filesystem::path(path).filename().string());
+  if (!name.starts_with(prefix)) return std::nullopt;
+  const std::string_view rest = std::string_view(name).substr(prefix.size());
+  const std::size_t end = rest.find("-cells.");
+  return end == npos ? std::nullopt : to_number<std::uint64_t>(rest.substr(0, end));
+}
+
+/// ACTS's files keep their own numbers, if all have one and no two the same. Others count from 0.
+std::vector<std::uint64_t> events_of(std::span<const std::string> names,
+                                     std::vector<std::string>& warnings) {
+  std::vector<std::uint64_t> events;
+  for (const std::string& name : names) {
+    if (const std::optional<std::uint64_t> own = acts_event_of(name)) events.push_back(*own);
+  }
+  if (std::set(events.begin(), events.end()).size() == names.size()) return events;
+  if (!events.empty())
+    warnings.emplace_back(
+        "the files' names do not give each an event number of its own, so the events are the "
+        "files' "
+        "places among the inputs");
+  events.resize(names.size());
+  std::iota(events.begin(), events.end(), 0);
+  return events;
+}
+
 }  // namespace
+
+bool is_hit_file(const std::string& name) {
+  constexpr std::array<std::string_view, 5> endings{".tpx3", ".raw", ".t3pa", ".csv", ".tsv"};
+  return has_ending(name, endings) && !sls::parse_data_name(name);
+}
 
 HitFiles::HitFiles(std::span<const std::string> inputs) {
   if (inputs.empty()) fail<SettingError>("there is no input");
@@ -43,6 +80,7 @@ HitFiles::HitFiles(std::span<const std::string> inputs) {
     bytes_before.push_back(bytes_before.back() +
                            std::filesystem::file_size(split_selector(name).first));
   }
+  if (format == HitFormat::table) events = events_of(names, warnings);
 }
 
 double HitFiles::share(std::size_t file, std::size_t position) const {

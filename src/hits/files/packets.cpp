@@ -117,19 +117,29 @@ class PacketFiles final : public HitReader {
 
 class PacketsInMemory final : public HitReader {
  public:
-  PacketsInMemory(std::span<const std::uint64_t> words, ChipLayout layout, int threads)
-      : bytes_(std::as_bytes(words)), threads_(threads), walk_("the data", true, layout) {
-    if (!words.empty() && !timepix::Packet{words[0]}.is_chunk_header()) fail("{}", no_magic);
+  PacketsInMemory(ChipLayout layout, int threads)
+      : threads_(threads), walk_("the data", true, layout) {}
+
+  /// These bytes take the place of those that are left(), and must start with them.
+  void go_on_with(std::span<const std::byte> bytes, bool are_last) {
+    if (!has_started_ && !std::string_view("TPX3").starts_with(as_text(bytes).substr(0, 4)))
+      fail("{}", no_magic);
+    bytes_ = bytes;
+    next_ = 0;
+    are_last_ = are_last;
   }
 
+  [[nodiscard]] std::size_t left() const { return bytes_.size() - next_; }
+  [[nodiscard]] bool can_go_on() const { return left() >= walk_.bytes_needed(); }
+
   void read(HitBlock& block, std::size_t count) override {
-    const std::size_t left = bytes_.size() - next_;
     const std::span<const std::byte> bytes =
-        bytes_.subspan(next_, std::min(left, std::max(count * word_bytes, walk_.bytes_needed())));
+        bytes_.subspan(next_, std::min(left(), std::max(count * word_bytes, walk_.bytes_needed())));
     const bool starts_at_word = next_ % word_bytes == 0;
-    block.is_last = bytes.size() == left;
+    block.is_last = are_last_ && bytes.size() == left();
     places_.clear();
     next_ += walk_.walk(as_text(bytes), block.is_last, places_);
+    has_started_ = has_started_ || next_ > 0;
     const bool may_stay = threads_ == 0 && starts_at_word && are_aligned(places_);
     set_packets(block, may_stay ? bytes.data() : aligned_copy(bytes, block), places_);
     block.share =
@@ -153,8 +163,34 @@ class PacketsInMemory final : public HitReader {
   std::span<const std::byte> bytes_;
   int threads_;
   std::size_t next_ = 0;
+  bool has_started_ = false;
+  bool are_last_ = false;
   ChunkWalk walk_;
   std::vector<ChunkPlace> places_;
+};
+
+class PacketQueue final : public PacketPieces {
+ public:
+  explicit PacketQueue(ChipLayout layout) : reader_(layout, 1) {}
+
+  void add(std::span<const std::byte> piece) override { go_on_with(piece, false); }
+  void end() override { go_on_with({}, true); }
+
+  [[nodiscard]] std::size_t words_waiting() const override {
+    return reader_.can_go_on() ? reader_.left() / word_bytes : 0;
+  }
+
+  void read(HitBlock& block, std::size_t count) override { reader_.read(block, count); }
+
+ private:
+  void go_on_with(std::span<const std::byte> piece, bool is_last) {
+    bytes_.erase(bytes_.begin(), bytes_.end() - static_cast<std::ptrdiff_t>(reader_.left()));
+    bytes_.insert(bytes_.end(), piece.begin(), piece.end());
+    reader_.go_on_with(bytes_, is_last);
+  }
+
+  std::vector<std::byte> bytes_;
+  PacketsInMemory reader_;
 };
 
 }  // namespace
@@ -165,7 +201,13 @@ std::unique_ptr<HitReader> open_packets(const HitFiles& files, ChipLayout layout
 
 std::unique_ptr<HitReader> open_packets(std::span<const std::uint64_t> words, ChipLayout layout,
                                         int threads) {
-  return std::make_unique<PacketsInMemory>(words, layout, threads);
+  auto reader = std::make_unique<PacketsInMemory>(layout, threads);
+  reader->go_on_with(std::as_bytes(words), true);
+  return reader;
+}
+
+std::unique_ptr<PacketPieces> open_packet_pieces(ChipLayout layout) {
+  return std::make_unique<PacketQueue>(layout);
 }
 
 }  // namespace braggart

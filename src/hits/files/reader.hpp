@@ -18,6 +18,7 @@ struct HitBlock {
       : memory(from), buffer(from) {}
 
   std::vector<Hit> hits;
+  std::vector<Place> places;       ///< One for each hit of a table that is linked by distance.
   bool has_float_charges = false;  ///< Here or in an earlier block.
   Horizon horizon;                 ///< Of the hits after these.
 
@@ -58,9 +59,13 @@ struct HitFiles {
 
   std::vector<std::string> names;
   std::vector<std::size_t> bytes_before{0};  ///< Each file, and the end.
+  std::vector<std::uint64_t> events;         ///< For a table without a column of events, by file.
   std::vector<std::string> warnings;
   HitFormat format = HitFormat::table;
 };
+
+/// Whether the file is one of hits by its name or its first bytes, and not one of frames.
+bool is_hit_file(const std::string& name);
 
 // What the readers are given must outlive them.
 
@@ -69,6 +74,27 @@ std::unique_ptr<HitReader> open_packets(const HitFiles& files, ChipLayout layout
 /// With no threads to copy them, the words stay where they are.
 std::unique_ptr<HitReader> open_packets(std::span<const std::uint64_t> words, ChipLayout layout,
                                         int threads);
+
+/// Reads packets that its caller adds as they come.
+class PacketPieces : public HitReader {
+ public:
+  virtual void add(std::span<const std::byte> piece) = 0;
+
+  /// No more pieces will come, so that a read can be the last.
+  virtual void end() = 0;
+
+  /// The words that have not been read, or 0 if a read would get no further with them.
+  [[nodiscard]] virtual std::size_t words_waiting() const = 0;
+};
+
+std::unique_ptr<PacketPieces> open_packet_pieces(ChipLayout layout);
+
+/// What the first table of a run states about its hits.
+struct TableFacts : HitFacts {
+  bool has_flights = false;  ///< Whether it has a column of times of flight.
+};
+
+TableFacts facts_of_tables(const HitFiles& files, const HitInputOptions& options);
 
 /// Its reads must be of multiples of `step`. Tables promise no order, so if they hold more than the
 /// first read takes, it looks through them all once for the horizons.

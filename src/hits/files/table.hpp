@@ -9,19 +9,30 @@
 #include <vector>
 
 #include "hits/files/reader.hpp"
-#include "io/input_file.hpp"
+#include "io/text_table.hpp"
 
 namespace braggart {
 
 /// Which column of a table holds what.
 struct HitColumns {
-  std::optional<std::size_t> module, x, y, charge, time, event;
+  std::optional<std::size_t> x, y, charge, time, event;
+  std::vector<std::size_t> module;                     ///< Its key may be made of several.
+  std::optional<std::size_t> time_of_flight, trigger;  ///< Only a table of clusters has these.
 
-  /// Whether plain names include those for x and y.
+  /// Whether plain names include those for x and y, or for strips.
   static bool are_among(const std::vector<std::string>& names, const HitInputOptions& options);
 
   /// Throws if two could be the same thing, or one that the options name is missing.
   static HitColumns among(const std::vector<std::string>& names, const HitInputOptions& options);
+
+  /// The same for a table of corrections, which may have the hits' own names or the usual ones. Any
+  /// column may be absent.
+  static HitColumns of_pixels_among(const std::vector<std::string>& names,
+                                    const HitInputOptions& options);
+
+  /// Adds the next part to a module's key. Each of several parts takes its share of 18 decimal
+  /// digits, so that the key can be read. Throws if the part has more.
+  [[nodiscard]] std::uint64_t with_part(std::uint64_t key, std::uint64_t part) const;
 };
 
 /// What a table's reader goes by. It lasts from one file of a run to the next.
@@ -30,11 +41,9 @@ struct TableContext {
   const timepix::Decoding& decoding;
   const ClusterSettings& settings;
 
-  std::uint64_t event =
-      0;  ///< Of hits whose table gives none. Each file or measurement has its own.
+  std::uint64_t event = 0;  ///< Of hits whose table gives none.
   bool has_float_charges = false;
-  bool ignores_times =
-      false;  ///< The table has some, and neither events nor a window part its hits.
+  bool ignores_times = false;  ///< The table has times, but neither events nor a window.
   std::set<std::string> warnings;
 
   /// Throws if a setting needs a column that the table lacks.
@@ -44,6 +53,12 @@ struct TableContext {
   std::int64_t ticks_of(double time);
 
   double charge_of(double charge);
+
+  /// Whether each hit has a Place, so that its x and y need not be whole.
+  [[nodiscard]] bool has_places() const { return links_by_distance(settings); }
+
+  /// The pixel at a position, or the nearest if the hits have places.
+  [[nodiscard]] std::int32_t pixel_at(double position) const;
 };
 
 class HitTable {
@@ -54,7 +69,9 @@ class HitTable {
   virtual ~HitTable() = default;
 
   /// Adds hits until there are `total`, or the table ends.
-  virtual void read(std::vector<Hit>& hits, std::size_t total) = 0;
+  virtual void read(HitBlock& block, std::size_t total) = 0;
+
+  [[nodiscard]] virtual TableFacts facts() const = 0;
 
   /// About how many of the file's bytes have been read.
   [[nodiscard]] virtual std::size_t file_position() const = 0;
@@ -62,6 +79,9 @@ class HitTable {
   /// At the end, what was lost; else empty.
   [[nodiscard]] virtual std::string damage() const { return {}; }
 };
+
+/// That of the table's present row.
+std::uint64_t module_key(const TextTable& table, const HitColumns& columns);
 
 /// By its first lines, which are then still to be read.
 bool is_pixet_table(ByteStream& stream);

@@ -6,50 +6,54 @@
 #include "base/fail.hpp"
 #include "files/any_file.hpp"
 #include "hits/files/table.hpp"
+#include "hits/files/tracker_corrections.hpp"
 #include "io/file_list.hpp"
 #include "io/hdf5/handle.hpp"
 
 namespace braggart {
 namespace {
 
+std::unique_ptr<HitTable> open_table(const HitFiles& files, std::size_t index,
+                                     TableContext& context) {
+  const auto [file, selector] = split_selector(files.names[index]);
+  std::unique_ptr<ByteStream> stream = open_input(file);
+  if (files.format == HitFormat::pixet) return open_pixet_hits(std::move(stream), context);
+  context.event = files.events[index];
+  if (!is_hdf5(*stream, file, selector)) return open_text_hits(std::move(stream), context);
+  return open_hdf5_hits(file, selector.empty() ? "" : selector.substr(2), context);
+}
+
+/// Wrong usage stays wrong usage, though it is only the table that shows it.
+template <class Function>
+auto naming_table(const std::string& name, const Function& function) try {
+  return function();
+} catch (const SettingError& error) {
+  fail<SettingError>("{}: {}", name, error.what());
+} catch (const Error& error) {
+  fail("{}: {}", name, error.what());
+}
+
 class TableSeries {
  public:
-  TableSeries(const HitFiles& files, TableContext context)
-      : files_(files), context_(std::move(context)) {}
+  TableSeries(const HitFiles& files, TableContext context, const TrackerCorrections& corrections)
+      : files_(files), context_(std::move(context)), corrections_(corrections) {}
 
   void read(HitBlock& block, std::size_t count) {
     hdf5::prepare_thread();
     block.hits.clear();
-    while (block.hits.size() < count && file_ < files_.names.size()) read_naming_file(block, count);
-    block.has_float_charges = context_.has_float_charges;
+    block.places.clear();
+    while (block.hits.size() < count && file_ < files_.names.size())
+      naming_table(files_.names[file_], [&] { read_from_file(block, count); });
+    corrections_.apply(block.hits, context_.settings);
+    block.has_float_charges = context_.has_float_charges || corrections_.gives_float_charges();
     block.is_last = file_ == files_.names.size();
     block.share = files_.share(file_, table_ ? table_->file_position() : 0);
   }
 
  private:
-  std::unique_ptr<HitTable> open() {
-    const auto [file, selector] = split_selector(files_.names[file_]);
-    std::unique_ptr<ByteStream> stream = open_input(file);
-    if (files_.format == HitFormat::pixet) return open_pixet_hits(std::move(stream), context_);
-    if (!is_hdf5(*stream, file, selector)) return open_text_hits(std::move(stream), context_);
-    return open_hdf5_hits(file, selector.empty() ? "" : selector.substr(2), context_);
-  }
-
-  /// Wrong usage stays wrong usage, though it is only the table that shows it.
-  void read_naming_file(HitBlock& block, std::size_t count) {
-    const std::string& name = files_.names[file_];
-    try {
-      read_from_file(block, count);
-    } catch (const SettingError& error) {
-      fail<SettingError>("{}: {}", name, error.what());
-    } catch (const Error& error) {
-      fail("{}: {}", name, error.what());
-    }
-  }
-
   void read_from_file(HitBlock& block, std::size_t count) {
-    if (!table_) table_ = open();
-    table_->read(block.hits, count);
+    if (!table_) table_ = open_table(files_, file_, context_);
+    table_->read(block, count);
     const std::string name = files_.names[file_] + ": ";
     if (context_.ignores_times && std::ranges::any_of(block.hits, [&](const Hit& hit) {
           return hit.time != block.hits[0].time;
@@ -70,6 +74,7 @@ class TableSeries {
 
   const HitFiles& files_;
   TableContext context_;
+  const TrackerCorrections& corrections_;
   std::size_t file_ = 0;
   std::unique_ptr<HitTable> table_;
   std::set<std::string> warned_;
@@ -78,7 +83,12 @@ class TableSeries {
 class Tables final : public HitReader {
  public:
   Tables(const HitFiles& files, const TableContext& context, const HitRule& rule, std::size_t step)
-      : series_(files, context), scout_(files, context), rule_(rule), step_(step) {}
+      : corrections_(files.format == HitFormat::table ? TrackerCorrections(context.options)
+                                                      : TrackerCorrections()),
+        series_(files, context, corrections_),
+        scout_(files, context, corrections_),
+        rule_(rule),
+        step_(step) {}
 
   void read(HitBlock& block, std::size_t count) override {
     series_.read(block, count);
@@ -98,6 +108,7 @@ class Tables final : public HitReader {
     for (std::size_t i = horizons_.size() - 1; i > 0; --i) horizons_[i - 1].merge(horizons_[i]);
   }
 
+  TrackerCorrections corrections_;
   TableSeries series_;
   TableSeries scout_;
   HitRule rule_;
@@ -107,6 +118,17 @@ class Tables final : public HitReader {
 };
 
 }  // namespace
+
+TableFacts facts_of_tables(const HitFiles& files, const HitInputOptions& options) {
+  const timepix::Decoding decoding;
+  const ClusterSettings settings;
+  TableContext context{options, decoding, settings};
+  TableFacts facts =
+      naming_table(files.names[0], [&] { return open_table(files, 0, context)->facts(); });
+  if (options.time_scale) facts.has_ticks = false;
+  if (!options.gains.empty()) facts.charge_unit = options.gain_rule == GainRule::plain ? "" : "e";
+  return facts;
+}
 
 std::unique_ptr<HitReader> open_tables(const HitFiles& files, const HitInputOptions& options,
                                        const timepix::Decoding& decoding,

@@ -30,30 +30,54 @@ class TextHits final : public TextRows {
             [&](const TextTable::Names& names) {
               return HitColumns::are_among(names, context.options);
             },
-            fmt::format("the columns x and y ({} x=NAME,y=NAME gives other names)",
-                        option("columns"))),
+            fmt::format(
+                "the columns x and y ({} x=NAME,y=NAME gives other names, and y= is for strips)",
+                option("columns"))),
         context_(context),
         columns_(context.columns_among(table.names())) {
-    for (const std::optional<std::size_t> column : {columns_.x, columns_.y})
-      demand_pixels(table, column.value_or(0));
-  }
-
-  void read(std::vector<Hit>& hits, std::size_t total) override {
-    while (hits.size() < total && table.next_row()) {
-      hits.push_back(
-          {.event = columns_.event ? table.key(*columns_.event) : context_.event,
-           .module = columns_.module ? table.key(*columns_.module) : 0,
-           .time = columns_.time ? time(*columns_.time) : 0,
-           .charge = columns_.charge ? context_.charge_of(table.number(*columns_.charge)) : 1,
-           .x = coordinate(columns_.x),
-           .y = coordinate(columns_.y)});
+    for (const std::optional<std::size_t> column : {columns_.x, columns_.y}) {
+      if (column) demand_pixels(table, *column);
     }
   }
 
+  void read(HitBlock& block, std::size_t total) override {
+    while (block.hits.size() < total && table.next_row()) {
+      block.hits.push_back(
+          {.event = columns_.event ? table.key(*columns_.event) : context_.event,
+           .module = module_key(table, columns_),
+           .time = columns_.time ? time(*columns_.time) : 0,
+           .charge = columns_.charge ? context_.charge_of(table.number(*columns_.charge)) : 1,
+           .x = pixel(columns_.x),
+           .y = pixel(columns_.y)});
+      if (context_.has_places()) block.places.push_back(place());
+    }
+  }
+
+  [[nodiscard]] TableFacts facts() const override {
+    return {{}, columns_.time_of_flight.has_value()};
+  }
+
  private:
-  [[nodiscard]] std::int32_t coordinate(std::optional<std::size_t> column) const {
-    return static_cast<std::int32_t>(
-        table.integer(column.value_or(0), -max_coordinate, max_coordinate));
+  [[nodiscard]] std::int32_t pixel(std::optional<std::size_t> column) const {
+    if (!column) return 0;
+    const std::optional<std::int64_t> whole = table.whole(*column);
+    if (whole && HitRule::is_coordinate(*whole)) return static_cast<std::int32_t>(*whole);
+    if (!HitRule::is_position(table.number(*column)))
+      table.refuse(*column, fmt::format("is not from {} to {}", -max_coordinate, max_coordinate));
+    if (!context_.has_places())
+      table.refuse(*column,
+                   fmt::format("is not a whole number; {} links positions that lie between pixels",
+                               option("radius")));
+    return context_.pixel_at(table.number(*column));
+  }
+
+  [[nodiscard]] Place place() const {
+    Place place{.x = table.number(columns_.x.value_or(0)),
+                .y = columns_.y ? table.number(*columns_.y) : 0};
+    if (!columns_.time_of_flight || table.is_blank(*columns_.time_of_flight)) return place;
+    place.time_of_flight = table.number(*columns_.time_of_flight);
+    if (columns_.trigger) place.trigger = table.integer(*columns_.trigger);
+    return place;
   }
 
   std::int64_t time(std::size_t column) {
@@ -78,9 +102,11 @@ class PixetHits final : public TextRows {
     }
   }
 
-  void read(std::vector<Hit>& hits, std::size_t total) override {
-    constexpr int chip_pixels = timepix::chip_side * timepix::chip_side;
-    while (hits.size() < total && table.next_row()) {
+  [[nodiscard]] TableFacts facts() const override { return {}; }
+
+  void read(HitBlock& block, std::size_t total) override {
+    using timepix::chip_pixels;
+    while (block.hits.size() < total && table.next_row()) {
       // A measurement that was appended has a clock of its own.
       if (std::exchange(has_started_, true) && index_ && table.integer(*index_) == 0)
         ++context_.event;
@@ -96,7 +122,8 @@ class PixetHits final : public TextRows {
       }
       if (context_.decoding.layout == ChipLayout::quad && chip >= timepix::quad_chips)
         table.refuse(pixel_, fmt::format("is past the four chips of {} quad", option("layout")));
-      hits.push_back(context_.decoding.corrected(
+      context_.decoding.demand_energy(chip);
+      block.hits.push_back(context_.decoding.corrected(
           {.event = context_.event,
            .module = static_cast<std::uint64_t>(chip),
            .time = timepix::ticks_per_step * table.integer(toa_, 0, INT64_MAX / 256) -
@@ -125,6 +152,12 @@ class PixetHits final : public TextRows {
 };
 
 }  // namespace
+
+std::uint64_t module_key(const TextTable& table, const HitColumns& columns) {
+  std::uint64_t key = 0;
+  for (const std::size_t column : columns.module) key = columns.with_part(key, table.key(column));
+  return key;
+}
 
 bool is_pixet_table(ByteStream& stream) {
   std::string start(stream.peek(4096));

@@ -11,14 +11,16 @@
 namespace braggart {
 namespace {
 
-void check_column(std::string_view name, HitColumn& column, std::size_t count) {
+void check_column(std::string_view name, HitColumn& column, std::size_t count, bool has_distance) {
   if (column.data == nullptr) {
-    if (count > 0 && (name == "x" || name == "y")) fail<SettingError>("the hits have no {}", name);
+    if (count > 0 && name == "x") fail<SettingError>("the hits have no x");
     column = {};
     return;
   }
-  if (column.is_float && name != "charge")
-    fail<SettingError>("{} must be of an integer type", name);
+  const bool is_position = name == "x" || name == "y";
+  if (column.is_float && name != "charge" && (!is_position || !has_distance))
+    fail<SettingError>("{} must be of an integer type{}", name,
+                       is_position ? ", unless there is a radius or a reach" : "");
   const std::size_t size = column.size;
   if ((size != 4 && size != 8 && (column.is_float || (size != 1 && size != 2))) ||
       (reinterpret_cast<std::uintptr_t>(column.data) | column.stride) % size != 0)
@@ -52,7 +54,9 @@ void demand_arrays(const HitArrays& hits, const ClusterSettings& settings) {
   if (hits.module.data == nullptr) check_modules(settings, 0, "the hits have no module");
 }
 
-[[noreturn]] void refuse_out_of_range(const HitArrays& hits, const HitRule& rule) {
+[[noreturn]] void refuse_out_of_range(HitArrays hits, const HitRule& rule) {
+  if (hits.x.is_float || hits.y.is_float)
+    hits.x = hits.y = {};  // they were checked as they were read
   const HitView view(hits);
   std::uint32_t i = 0;
   while (i + 1 < hits.count && rule.first_root(view[i], i) != out_of_range_root) ++i;
@@ -83,7 +87,7 @@ struct Clusterer::State {
                                        {"charge", &hits.charge},
                                        {"time", &hits.time},
                                        {"event", &hits.event}})
-      check_column(name, *column, hits.count);
+      check_column(name, *column, hits.count, links_by_distance(settings));
     if (hits.count > 0) demand_arrays(hits, settings);
     HitRule rule(settings);
     rule.has_float_charges = hits.charge.is_float;
@@ -96,6 +100,9 @@ struct Clusterer::State {
   }
 
   gpu::DeviceClusterer& gpu() {
+    if (links_by_distance(settings))
+      fail<SettingError>("a CPU links by {} or {}, so the arrays must be in host memory",
+                         option("radius"), option("reach"));
     if (device.gpus.empty() && !device.is_auto)
       fail<SettingError>("arrays on a GPU need the device auto or cuda, not {}",
                          device.description());
@@ -120,8 +127,8 @@ ClusterCounts Clusterer::cluster(HitArrays hits, const ClusterTargets& targets, 
   const HitRule rule = state_->rule_for(hits, targets);
   const bool is_on_host = hits.memory == Memory::host;
   if (is_on_host) check_charges(hits);
-  ArrayClusterer& engine =
-      is_on_host && state_->device.gpus.empty() ? *state_->on_cpu : state_->gpu();
+  const bool is_for_cpu = is_on_host && (state_->device.gpus.empty() || rule.has_distance);
+  ArrayClusterer& engine = is_for_cpu ? *state_->on_cpu : state_->gpu();
   const ClusterCounts counts = is_on_host ? engine.cluster(hits, rule, targets)
                                           : state_->gpu().cluster(hits, rule, targets, stream);
   if (counts.out_of_range > 0 && is_on_host) refuse_out_of_range(hits, rule);

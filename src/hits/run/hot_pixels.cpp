@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
+#include <tuple>
 #include <utility>
 
 #include "base/option.hpp"
@@ -11,10 +11,31 @@
 
 namespace braggart {
 
-HotPixelCensus::HotPixelCensus(const TimepixOptions& options)
-    : side_(timepix::chip_side * (options.layout == ChipLayout::quad ? 2 : 1)), gap_(options.gap) {}
+HotPixelCensus::HotPixelCensus(const ClusterRunStart& start)
+    : is_timepix_(start.is_timepix), gap_(start.input.timepix.gap) {
+  const int side = timepix::chip_side * (start.input.timepix.layout == ChipLayout::quad ? 2 : 1);
+  sensor_ = is_timepix_ ? Rect{0, 0, side, side} : Rect{INT32_MAX, INT32_MAX, INT32_MIN, INT32_MIN};
+}
 
 void HotPixelCensus::add(std::span<const Cluster> clusters) {
+  if (is_timepix_) {
+    add_samples(clusters);
+  } else {
+    add_all(clusters);
+  }
+}
+
+void HotPixelCensus::add_all(std::span<const Cluster> clusters) {
+  clusters_ += std::ssize(clusters);
+  for (const Cluster& cluster : clusters) {
+    sensor_ = {std::min(sensor_.x0, cluster.x0), std::min(sensor_.y0, cluster.y0),
+               std::max(sensor_.x1, cluster.x1), std::max(sensor_.y1, cluster.y1)};
+    if (cluster.x1 - 1 == cluster.x0 && cluster.y1 - 1 == cluster.y0)
+      ++pixels_[{cluster.module, cluster.x0, cluster.y0}];
+  }
+}
+
+void HotPixelCensus::add_samples(std::span<const Cluster> clusters) {
   constexpr std::int64_t fully_counted = 1 << 15;
   const auto without_gap = [&](int place) {
     return place - (place < timepix::chip_side ? 0 : gap_);
@@ -25,44 +46,60 @@ void HotPixelCensus::add(std::span<const Cluster> clusters) {
     const std::int64_t stride = 1 + next_sample_ / fully_counted;
     next_sample_ += stride;
     if (cluster.x1 - cluster.x0 > 1 || cluster.y1 - cluster.y0 > 1) continue;
-    std::vector<Tally>& tallies = modules_[cluster.module];
-    tallies.resize(static_cast<std::size_t>(side_) * side_);
-    Tally& tally = tallies[without_gap(cluster.y0) * side_ + without_gap(cluster.x0)];
+    std::vector<Tally>& tallies = chips_[cluster.module];
+    tallies.resize(sensor_.shape().pixels());
+    Tally& tally = tallies[without_gap(cluster.y0) * sensor_.x1 + without_gap(cluster.x0)];
     ++tally.samples;
     tally.clusters += static_cast<float>(stride);
   }
 }
 
+std::int64_t HotPixelCensus::samples_at(const PixelBlock& pixel) const {
+  if (is_timepix_) return chips_.at(pixel.module)[pixel.y * sensor_.x1 + pixel.x].samples;
+  const auto found = pixels_.find(pixel);
+  return found == pixels_.end() ? 0 : found->second;
+}
+
 /// A beam lights up the neighbours too. Their median is used, since some may be hot as well.
-bool HotPixelCensus::is_hot(const std::vector<Tally>& tallies, int x, int y) const {
-  constexpr std::uint32_t least_ratio = 30;
-  const std::uint32_t own = tallies[y * side_ + x].samples;
+bool HotPixelCensus::is_hot(const PixelBlock& pixel) const {
+  constexpr std::int64_t least_ratio = 30;
+  const std::int64_t own = samples_at(pixel);
   if (own < least_ratio) return false;
-  std::vector<std::uint32_t> around;
-  for (int row = std::max(y - 1, 0); row <= std::min(y + 1, side_ - 1); ++row) {
-    for (int column = std::max(x - 1, 0); column <= std::min(x + 1, side_ - 1); ++column)
-      around.push_back(tallies[row * side_ + column].samples);
+  const bool is_strip = sensor_.y1 - 1 == sensor_.y0;
+  const int reach = is_strip ? 4 : 1;
+  std::vector<std::int64_t> around;
+  for (std::int64_t y = pixel.y - 1; y <= pixel.y + 1; ++y) {
+    for (std::int64_t x = pixel.x - reach; x <= pixel.x + reach; ++x) {
+      if (x >= sensor_.x0 && x < sensor_.x1 && y >= sensor_.y0 && y < sensor_.y1)
+        around.push_back(samples_at({pixel.module, x, y}));
+    }
   }
   std::ranges::sort(around);
   return own >= least_ratio * (around[(around.size() - 1) / 2] + 1);
 }
 
 std::vector<HotPixel> HotPixelCensus::hot_pixels() const {
-  std::vector<HotPixel> pixels;
-  for (const auto& [module, tallies] : modules_) {
-    for (int i = 0; i < side_ * side_; ++i) {
-      if (tallies[i].samples == 0 || !is_hot(tallies, i % side_, i / side_)) continue;
-      pixels.push_back({.module = module,
-                        .x = i % side_,
-                        .y = i / side_,
-                        .share = tallies[i].clusters / static_cast<double>(next_sample_)});
+  std::vector<HotPixel> hot;
+  const auto judge = [&](const PixelBlock& pixel, double share) {
+    if (is_hot(pixel))
+      hot.push_back({pixel.module, static_cast<int>(pixel.x), static_cast<int>(pixel.y), share});
+  };
+  for (const auto& [chip, tallies] : chips_) {
+    for (int i = 0; i < std::ssize(tallies); ++i) {
+      if (tallies[i].samples > 0)
+        judge({chip, i % sensor_.x1, i / sensor_.x1},
+              tallies[i].clusters / static_cast<double>(next_sample_));
     }
   }
-  std::ranges::stable_sort(pixels, std::greater(), &HotPixel::share);
-  return pixels;
+  for (const auto& [pixel, count] : pixels_)
+    judge(pixel, static_cast<double>(count) / static_cast<double>(clusters_));
+  std::ranges::sort(hot, {}, [](const HotPixel& pixel) {
+    return std::tuple(-pixel.share, pixel.module, pixel.y, pixel.x);
+  });
+  return hot;
 }
 
-std::string describe_hot_pixels(std::span<const HotPixel> pixels, ChipLayout layout) {
+std::string describe_hot_pixels(std::span<const HotPixel> pixels, const ClusterRunStart& start) {
   constexpr std::size_t most_named = 5;
   double share = 0;
   for (const HotPixel& pixel : pixels) share += pixel.share;
@@ -70,7 +107,8 @@ std::string describe_hot_pixels(std::span<const HotPixel> pixels, ChipLayout lay
   std::string names;
   for (const HotPixel& pixel : pixels.first(std::min(pixels.size(), most_named))) {
     names += fmt::format("{}({}, {})", names.empty() ? "" : ", ", pixel.x, pixel.y);
-    if (layout == ChipLayout::separate) names += fmt::format(" on chip {}", pixel.module);
+    if (start.input.timepix.layout == ChipLayout::separate)
+      names += fmt::format(" on {} {}", start.is_timepix ? "chip" : "module", pixel.module);
   }
   if (pixels.size() > most_named) names += fmt::format(" and {} more", pixels.size() - most_named);
   return fmt::format(

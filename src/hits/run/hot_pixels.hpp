@@ -1,21 +1,23 @@
-/// Finding the pixels of a Timepix that fire by themselves.
+/// Finding the pixels that fire by themselves.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
-#include "braggart/hit_files.hpp"
+#include "hits/files/pixel_table.hpp"
 
 namespace braggart {
 
-/// Counts the clusters that lie on one pixel. A long run is sampled ever more thinly, so that the
-/// count costs next to nothing and is the same for any size of batch.
+/// Counts the clusters that lie on one pixel. A Timepix's run is sampled ever more thinly, so that
+/// the count costs next to nothing and is the same for any size of batch. A table is counted whole,
+/// since a tracker's noisy pixel is one among millions.
 class HotPixelCensus {
  public:
-  explicit HotPixelCensus(const TimepixOptions& options);
+  explicit HotPixelCensus(const ClusterRunStart& start);
 
   void add(std::span<const Cluster> clusters);
 
@@ -28,16 +30,21 @@ class HotPixelCensus {
     float clusters = 0;  ///< That the samples stand for.
   };
 
-  [[nodiscard]] bool is_hot(const std::vector<Tally>& tallies, int x, int y) const;
+  void add_samples(std::span<const Cluster> clusters);
+  void add_all(std::span<const Cluster> clusters);
+  [[nodiscard]] std::int64_t samples_at(const PixelBlock& pixel) const;
+  [[nodiscard]] bool is_hot(const PixelBlock& pixel) const;
 
-  int side_;
+  bool is_timepix_;
   int gap_;
+  Rect sensor_;  ///< For a table, the box of all clusters.
   std::int64_t clusters_ = 0;
   std::int64_t next_sample_ = 0;
-  std::map<std::uint64_t, std::vector<Tally>> modules_;
+  std::map<std::uint64_t, std::vector<Tally>> chips_;
+  std::unordered_map<PixelBlock, std::int64_t, PixelBlock::Hash> pixels_;  ///< Of a table.
 };
 
 /// A warning that names the hottest, or nothing if together they make under 1% of the clusters.
-std::string describe_hot_pixels(std::span<const HotPixel> pixels, ChipLayout layout);
+std::string describe_hot_pixels(std::span<const HotPixel> pixels, const ClusterRunStart& start);
 
 }  // namespace braggart

@@ -26,15 +26,17 @@ constexpr int most_turns_told = 10;
 }  // namespace
 
 PacketRun::PacketRun(const TimepixOptions& options, std::vector<std::string> names,
-                     std::function<TriggerEdge()> choose_edge)
+                     std::function<TriggerEdge()> choose_edge, bool keeps_all_edges)
     : max_delay_(options.max_delay.value_or(timepix_max_delay)),
       names_(std::move(names)),
       choose_edge_(std::move(choose_edge)),
       clock_(max_delay_),
-      start_{.edge = options.trigger.value_or(TriggerEdge::rise1),
-             .has_edge = options.trigger.has_value()} {}
+      keeps_all_edges_(keeps_all_edges),
+      has_edge_(options.trigger.has_value()),
+      start_{.edge = options.trigger.value_or(TriggerEdge::rise1)} {}
 
 std::size_t PacketRun::add(HitEngine& engine, int slot, HitBlock& block) {
+  start_.marks_all_edges = keeps_all_edges_ || !has_edge_;
   Decoded decoded = engine.decode(slot, block.packets, start_);
   note_marks(std::move(decoded.marks), block);
   for (const Chunk& chunk : block.packets.chunks) packets_ += chunk.end - chunk.begin;
@@ -45,10 +47,12 @@ std::size_t PacketRun::add(HitEngine& engine, int slot, HitBlock& block) {
   std::size_t judged = 0;
   for (; judged < pending_.size(); ++judged) {
     if (!block.is_last && pending_[judged].index + readings_in_sight > readings_) break;
+    add_other_triggers(pending_[judged].index);
     judge(outlook_of(judged), block);
   }
   pending_.erase(pending_.begin(), pending_.begin() + static_cast<std::ptrdiff_t>(judged));
-  triggers_.sort();
+  add_other_triggers(pending_.empty() ? readings_ : pending_[0].index);
+  for (Triggers& triggers : triggers_) triggers.sort();
   admit(engine);
   return decoded.total.hits;
 }
@@ -71,14 +75,16 @@ void PacketRun::note_marks(std::vector<Mark> marks, HitBlock& block) {
           last && without_number(names_[*last]) == without_number(names_[block.file]);
       reading.opens = is_in_series ? Opens::file : Opens::series;
     }
-    if (!start_.has_edge && mark.packet.is_trigger()) choose_edge(mark.packet, block);
+    if (!has_edge_ && mark.packet.is_trigger()) choose_edge(mark.packet, block);
     if (reading.starts_stretch() || mark.packet.is_global_time() || is_chosen_trigger(mark.packet))
       pending_.push_back(reading);
+    if (keeps_all_edges_ && mark.packet.is_trigger() && !is_chosen_trigger(mark.packet))
+      others_.push_back(reading);
   }
 }
 
 void PacketRun::choose_edge(Packet trigger, HitBlock& block) {
-  start_.has_edge = true;
+  has_edge_ = true;
   if (!trigger.is_trigger(TriggerEdge::rise1)) start_.edge = choose_edge_();
   if (start_.edge != TriggerEdge::rise1)
     block.warnings.push_back(
@@ -88,7 +94,7 @@ void PacketRun::choose_edge(Packet trigger, HitBlock& block) {
 }
 
 bool PacketRun::is_chosen_trigger(Packet packet) const {
-  return start_.has_edge && packet.is_trigger(start_.edge);
+  return has_edge_ && packet.is_trigger(start_.edge);
 }
 
 Outlook PacketRun::outlook_of(std::size_t pending) const {
@@ -114,7 +120,7 @@ void PacketRun::judge(const Outlook& outlook, HitBlock& block) {
                       .first_hit = static_cast<std::uint32_t>(reading.hits_before - admitted_hits_),
                       .is_stray = clock_.is_stray()});
   if (turn == Clock::Turn::new_run || turn == Clock::Turn::restart) {
-    triggers_.restart(clock_.event());
+    for (Triggers& triggers : triggers_) triggers.restart(clock_.event());
     if (turn == Clock::Turn::new_run) steps_are_misleading_ = true;
     horizon_ = promised_ = {.event = clock_.event()};
   }
@@ -125,16 +131,26 @@ void PacketRun::judge(const Outlook& outlook, HitBlock& block) {
 void PacketRun::add_trigger(const Outlook& outlook, HitBlock& block) {
   const Reading& reading = outlook.reading;
   const std::optional<std::int64_t> clock_before = clock_.now(reading.clock - reading.step);
-  if (triggers_.is_untimed(reading.packet)) {
+  if (chosen().is_untimed(reading.packet)) {
     if (!std::exchange(has_told_untimed_, true))
       block.warnings.push_back(fmt::format(
           "{}: the TDC failed to time a trigger, so times of flight are empty up to the next one",
           names_[reading.file]));
-    triggers_.add_untimed(reading, clock_.event(), clock_before);
+    chosen().add_untimed(reading, clock_.event(), clock_before);
   } else if (clock_.is_stray()) {
-    triggers_.add_corrupt(outlook, clock_.event(), clock_before);
+    chosen().add_corrupt(outlook, clock_.event(), clock_before);
   } else {
-    triggers_.add(outlook, clock_.event(), clock_.shift(), promised_);
+    chosen().add(outlook, clock_.event(), clock_.shift(), promised_);
+  }
+}
+
+/// Takes those before the reading with this index, as the clock now stands.
+void PacketRun::add_other_triggers(std::int64_t end) {
+  for (; !others_.empty() && others_.front().index < end; others_.pop_front()) {
+    const Reading& reading = others_.front();
+    Triggers& triggers = triggers_.at(static_cast<std::size_t>(reading.packet.edge()));
+    if (!clock_.is_stray() && !triggers.is_untimed(reading.packet))
+      triggers.add({.reading = reading}, clock_.event(), clock_.shift(), promised_);
   }
 }
 
@@ -183,6 +199,7 @@ void PacketRun::admit(HitEngine& engine) {
   // The waiting hits are now shifted, and so must be the marks and the blocks to come.
   const std::int64_t shift = clock_.take_shift();
   for (Reading& reading : pending_) reading.clock += shift;
+  for (Reading& reading : others_) reading.clock += shift;
   start_.clock += shift;
   start_.event = clock_.event();
   mends_.clear();
@@ -196,7 +213,8 @@ void PacketRun::admit(HitEngine& engine) {
 /// Hits that have lately shown more disorder than the options allow for are held back longer.
 void PacketRun::move_horizon(const Admitted& admitted, std::int64_t time) {
   const bool has_hits = admitted.last_time != INT64_MAX;
-  const bool has_idle_triggers = triggers_.list().size() > most_idle_triggers;
+  const bool has_idle_triggers = std::ranges::any_of(
+      triggers_, [](const Triggers& one) { return one.list().size() > most_idle_triggers; });
   if (!has_hits && !has_idle_triggers) return;
   const std::int64_t step_back =
       std::max(admitted.disorder.longest_step_back, std::exchange(last_time_, time) - time);
@@ -213,16 +231,26 @@ Horizon PacketRun::horizon() const {
   return {.event = horizon_.event, .module = 0, .time = horizon_.time, .has_hits = true};
 }
 
-void PacketRun::after_round(const Settled& settled) {
-  const bool has_dropped = triggers_.drop_before(
-      {.event = horizon_.event, .time = std::min(settled.earliest_left, horizon_.time)});
+std::span<const Trigger> PacketRun::after_round(const Settled& settled, bool is_last) {
+  const Moment closed{.event = is_last ? UINT64_MAX : horizon_.event,
+                      .time = std::min(settled.earliest_left, horizon_.time)};
+  told_.clear();
+  for (const TriggerEdge edge : all_edges)
+    triggers_.at(static_cast<std::size_t>(edge)).tell_before(closed, edge, told_);
+  std::ranges::stable_sort(told_, {},
+                           [](const Trigger& one) { return std::pair(one.event, one.time); });
+  bool has_dropped = false;
+  for (Triggers& triggers : triggers_) has_dropped = triggers.drop_before(closed) || has_dropped;
   if (settled.hits > 0 || has_dropped) promised_.time = std::max(promised_.time, horizon_.time);
   round_promise_ = promised_;
+  return told_;
 }
 
 std::vector<std::string> PacketRun::finish(ClusterSummary& summary) const {
-  const Triggers::Counts& triggers = triggers_.counts();
+  const Triggers::Counts& triggers = chosen().counts();
   summary.triggers = triggers.sound + triggers.untimed;
+  if (summary.triggers > 0) summary.trigger_edge = start_.edge;
+  summary.trigger_period = chosen().beat().period();
   summary.other_packets = packets_ - hits_ - triggers.packets;
   std::vector<std::string> damage;
   if (stray_hits_ > 0)

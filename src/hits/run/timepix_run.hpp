@@ -1,7 +1,9 @@
 /// What a Timepix's run carries from one block of packets to the next.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <optional>
 #include <string>
@@ -18,9 +20,10 @@ namespace braggart::timepix {
 class PacketRun {
  public:
   /// `names` are those of the files. Unless the options name the triggers' edge, `choose_edge` is
-  /// called if the first trigger is not on the usual one.
+  /// called if the first trigger is not on the usual one. The triggers on other edges are followed
+  /// only if `keeps_all_edges`.
   PacketRun(const TimepixOptions& options, std::vector<std::string> names,
-            std::function<TriggerEdge()> choose_edge);
+            std::function<TriggerEdge()> choose_edge, bool keeps_all_edges);
 
   /// Adds the block's hits to the engine and returns how many. Messages go into the block.
   std::size_t add(HitEngine& engine, int slot, HitBlock& block);
@@ -29,20 +32,27 @@ class PacketRun {
   [[nodiscard]] Horizon horizon() const;
 
   /// Those that clusters to come may count from.
-  [[nodiscard]] const std::vector<TriggerTime>& triggers() const { return triggers_.list(); }
+  [[nodiscard]] const std::vector<TriggerTime>& triggers() const { return chosen().list(); }
 
-  void after_round(const Settled& settled);
+  /// Returns the triggers that no later one can come before, in order of time.
+  std::span<const Trigger> after_round(const Settled& settled, bool is_last);
 
   /// Fills in the counts of packets, and returns a message for each kind of damage.
   std::vector<std::string> finish(ClusterSummary& summary) const;
 
  private:
+  [[nodiscard]] Triggers& chosen() { return triggers_.at(static_cast<std::size_t>(start_.edge)); }
+  [[nodiscard]] const Triggers& chosen() const {
+    return triggers_.at(static_cast<std::size_t>(start_.edge));
+  }
+
   void note_marks(std::vector<Mark> marks, HitBlock& block);
   void choose_edge(Packet trigger, HitBlock& block);
   [[nodiscard]] bool is_chosen_trigger(Packet packet) const;
   [[nodiscard]] Outlook outlook_of(std::size_t pending) const;
   void judge(const Outlook& outlook, HitBlock& block);
   void add_trigger(const Outlook& outlook, HitBlock& block);
+  void add_other_triggers(std::int64_t end);
   void tell(Clock::Turn turn, const Reading& reading, HitBlock& block);
   void count_strays(std::int64_t hits_so_far);
   void admit(HitEngine& engine);
@@ -52,7 +62,10 @@ class PacketRun {
   std::vector<std::string> names_;
   std::function<TriggerEdge()> choose_edge_;
   Clock clock_;
-  Triggers triggers_;
+  bool keeps_all_edges_;
+  bool has_edge_;
+  std::array<Triggers, all_edges.size()> triggers_;
+  std::vector<Trigger> told_;
 
   BlockStart start_;
   std::int64_t packets_ = 0;
@@ -60,6 +73,7 @@ class PacketRun {
   std::int64_t hits_ = 0;
   std::optional<std::size_t> file_;  ///< Of the last reading.
   std::vector<Reading> pending_;     ///< The marks that are still to be judged.
+  std::deque<Reading> others_;       ///< Triggers on other edges, which play no part in judging.
   std::vector<Mend> mends_;
   std::int64_t judged_hits_ = 0;
   std::int64_t admitted_hits_ = 0;

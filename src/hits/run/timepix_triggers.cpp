@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <tuple>
+#include <utility>
 
 namespace braggart::timepix {
 namespace {
@@ -68,6 +69,7 @@ void Triggers::keep_time(const Pulse& pulse, const Outlook& outlook, std::uint64
     if (missing > 0 && !has_copies(outlook)) counts_.missing += missing;
     if (missing == 0) interval_ = interval;
   }
+  beat_.add(static_cast<double>(pulse.time) * timepix_tick_ns / trigger_units_per_tick);
   last_ = pulse;
   last_packet_ = outlook.reading.packet;
   const std::optional<Pulse> next = next_pulse(outlook, shift, 0);
@@ -93,7 +95,7 @@ void Triggers::add(const Outlook& outlook, std::uint64_t event, std::int64_t shi
     if (!is_of_first_chip) return;
     ++counts_.late;
   }
-  list_.push_back({.event = event, .time = pulse.time});
+  list_.push_back({.event = event, .time = pulse.time, .count = pulse.count});
   ++counts_.sound;
 }
 
@@ -141,6 +143,7 @@ void Triggers::sort() {
   const auto added = list_.begin() + static_cast<std::ptrdiff_t>(sorted_);
   std::ranges::sort(added, list_.end(), {}, order_of);
   const auto first = std::ranges::lower_bound(list_.begin(), added, order_of(*added), {}, order_of);
+  const std::size_t first_changed = first - list_.begin();
   std::ranges::inplace_merge(first, added, list_.end(), {}, order_of);
   const auto copies = std::ranges::unique(first, list_.end(), [](const auto& a, const auto& b) {
     return !a.is_gap && order_of(a) == order_of(b);
@@ -148,15 +151,45 @@ void Triggers::sort() {
   counts_.sound -= std::ssize(copies);
   list_.erase(copies.begin(), copies.end());
   sorted_ = list_.size();
+  number_from(first_changed);
 }
 
-bool Triggers::drop_before(const Moment& moment) {
-  const auto needed = std::ranges::partition_point(list_, [&](const TriggerTime& trigger) {
+/// A trigger that the sinks have had keeps its number, and so carries the count of those that were
+/// dropped before it.
+void Triggers::number_from(std::size_t first) {
+  for (std::size_t i = first; i < list_.size(); ++i) {
+    TriggerTime& trigger = list_[i];
+    if (trigger.is_told) continue;
+    const bool follows = i > 0 && list_[i - 1].event == trigger.event;
+    trigger.number = (follows ? list_[i - 1].number : -1) + (trigger.is_gap ? 0 : 1);
+  }
+}
+
+std::size_t Triggers::count_before(const Moment& moment) const {
+  const auto later = std::ranges::partition_point(list_, [&](const TriggerTime& trigger) {
     return std::pair(trigger.event, trigger.time / trigger_units_per_tick + 1) <
            std::pair(moment.event, moment.time);
   });
-  if (needed - list_.begin() < 2) return false;
-  list_.erase(list_.begin(), needed - 1);
+  return later - list_.begin();
+}
+
+void Triggers::tell_before(const Moment& moment, TriggerEdge edge, std::vector<Trigger>& told) {
+  const auto code = static_cast<int>(edge);
+  for (TriggerTime& trigger : std::span(list_).first(count_before(moment))) {
+    if (std::exchange(trigger.is_told, true) || trigger.is_gap) continue;
+    told.push_back({.event = trigger.event,
+                    .number = trigger.number,
+                    .time = static_cast<double>(trigger.time) / trigger_units_per_tick,
+                    .count = static_cast<std::int32_t>(trigger.count),
+                    .input = static_cast<std::int16_t>(1 + code / 2),
+                    .is_rising = static_cast<std::int16_t>(1 - code % 2)});
+  }
+}
+
+bool Triggers::drop_before(const Moment& moment) {
+  const auto unneeded = static_cast<std::ptrdiff_t>(count_before(moment)) - 1;
+  if (unneeded < 1) return false;
+  list_.erase(list_.begin(), list_.begin() + unneeded);
   sorted_ = list_.size();
   return true;
 }

@@ -6,11 +6,12 @@
 #include <vector>
 
 #include "hits/run/timepix_strays.hpp"
+#include "hits/run/trigger_beat.hpp"
 
 namespace braggart::timepix {
 
-/// Holds each trigger once, however many chips repeat it. Where a trigger is known to be corrupt or
-/// missing it holds a gap, so that no time of flight counts from the trigger before.
+/// Holds each trigger of one edge once, however many chips repeat it. Where a trigger is known to
+/// be corrupt or missing it holds a gap, so that no time of flight counts from the trigger before.
 class Triggers {
  public:
   struct Counts {
@@ -41,11 +42,15 @@ class Triggers {
   /// Brings list() and counts() up to date.
   void sort();
 
+  /// Appends those before this moment that it has not yet given. They are on this edge.
+  void tell_before(const Moment& moment, TriggerEdge edge, std::vector<Trigger>& told);
+
   /// Drops those that no cluster from this moment on can count from. Returns whether any went.
   bool drop_before(const Moment& moment);
 
   [[nodiscard]] const std::vector<TriggerTime>& list() const { return list_; }
   [[nodiscard]] const Counts& counts() const { return counts_; }
+  [[nodiscard]] const TriggerBeat& beat() const { return beat_; }
 
  private:
   /// A trigger's time in trigger units, and the TDC's count of 12 bits; or the differences of two.
@@ -65,11 +70,14 @@ class Triggers {
   void keep_time(const Pulse& pulse, const Outlook& outlook, std::uint64_t event,
                  std::int64_t shift);
   void add_gap(std::uint64_t event, std::optional<std::int64_t> clock);
+  void number_from(std::size_t first);
+  [[nodiscard]] std::size_t count_before(const Moment& moment) const;
   [[nodiscard]] bool has_copies(const Outlook& outlook) const;
 
   std::vector<TriggerTime> list_;
   std::size_t sorted_ = 0;
   Counts counts_;
+  TriggerBeat beat_;
   std::optional<std::uint32_t> first_chip_;  ///< Other chips' triggers are most likely copies.
   bool has_other_chips_ = false;
   Packet last_packet_;

@@ -1,4 +1,4 @@
-// A Timepix's hot pixels, as a table that serves as a mask.
+// The hot pixels, as a table that serves as a mask.
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
@@ -12,17 +12,17 @@ class HotPixelListWriter final : public ClusterSink {
  public:
   explicit HotPixelListWriter(const std::filesystem::path& path) : file_(path) {}
 
+  [[nodiscard]] bool needs_hot_pixels() const override { return true; }
+
   void on_start(const ClusterRunStart& start) override {
-    if (!start.is_timepix)
-      fail<SettingError>("{} is for .tpx3, .raw and .t3pa files, as {} is",
-                         option("write_hot_mask"), option("mask"));
-    has_chips_ = start.input.timepix.layout == ChipLayout::separate;
+    if (start.input.timepix.layout == ChipLayout::separate)
+      module_name_ = start.is_timepix ? "chip," : "module,";
   }
 
   void on_hot_pixels(std::span<const HotPixel> pixels) override {
-    std::string text = has_chips_ ? "chip,x,y,share\n" : "x,y,share\n";
+    std::string text = module_name_ + "x,y,share\n";
     for (const HotPixel& pixel : pixels) {
-      if (has_chips_) text += fmt::format("{},", pixel.module);
+      if (!module_name_.empty()) text += fmt::format("{},", pixel.module);
       text += fmt::format("{},{},{:.6f}\n", pixel.x, pixel.y, pixel.share);
     }
     file_.write(text);
@@ -33,7 +33,7 @@ class HotPixelListWriter final : public ClusterSink {
 
  private:
   ReplacingFile file_;
-  bool has_chips_ = true;
+  std::string module_name_;  ///< Empty for a quad, which is one module.
 };
 
 }  // namespace
