@@ -75,6 +75,7 @@ elseif(BRAGGART_SANITIZE)
   set(slow_sweeps :RealSweeps.*:StoredSpots.SweepsHaveTheExpectedBravaisLattice)
   list(REMOVE_ITEM command_line cli/formats/test_with_dials.py)
 else()
+  add_pytest(package/test_fetch_data.py ${PYTEST})
   add_pytest(package/test_installed.py ${PYTEST})
   set_tests_properties(package/test_installed.py PROPERTIES COST 10)  # so that it starts early
 endif()

@@ -2,7 +2,7 @@ import csv
 import json
 import os
 import subprocess
-from pathlib import Path
+from pathlib import Path, PosixPath
 
 import pytest
 
@@ -72,12 +72,23 @@ def braggart(tmp_path):
     return Braggart(tmp_path)
 
 
+class FetchedData(PosixPath):
+    """The part of the real data that scripts/fetch_data.py gives. A test of the rest is skipped."""
+
+    def __truediv__(self, name):
+        path = super().__truediv__(name)
+        if not path.exists():
+            pytest.skip(f"{path.name} is not among the files that can be fetched")
+        return path
+
+
 @pytest.fixture
 def data():
     folder = Path(os.environ.get("BRAGGART_TEST_DATA", ROOT.parent / "shared/data"))
     if not folder.exists():
         (pytest.fail if "CI" in os.environ else pytest.skip)(f"there is no real data at {folder}")
-    return folder.resolve()
+    is_whole = "CI" in os.environ or (folder / "images/expected.json").exists()
+    return folder.resolve() if is_whole else FetchedData(folder.resolve())
 
 
 @pytest.fixture(params=["cpu", "cuda"])

@@ -58,9 +58,10 @@ std::filesystem::path data_folder() {
 }
 
 void require_data() {
-  if (std::filesystem::exists(data_folder())) return;
-  if (std::getenv("CI") != nullptr) FAIL() << "there is no real data at " << data_folder();
-  GTEST_SKIP() << "there is no real data at " << data_folder() << "; set BRAGGART_TEST_DATA";
+  if (std::filesystem::exists(data_folder() / "images/expected.json")) return;
+  if (std::getenv("CI") != nullptr) FAIL() << "the reference answers are not in " << data_folder();
+  GTEST_SKIP() << "the reference answers are not in " << data_folder()
+               << "; set BRAGGART_TEST_DATA";
 }
 
 testing::AssertionResult fails_with(const std::function<void()>& function, std::string_view part) {
