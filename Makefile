@@ -5,7 +5,7 @@ PYTHON := $(abspath $(BUILD))/venv/bin/python
 # Ubuntu's is a snap, so there the report's tests use one that is on the PATH, or are skipped.
 CHROMIUM := $(shell grep -sqx ID=debian /etc/os-release && echo chromium-driver python3-selenium)
 
-.PHONY: all configure demo everything test tables deb wheel bench lint clean
+.PHONY: all configure demo everything test tables site deb wheel bench lint clean
 
 all: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target braggart_cli braggart_spotfinder braggart_shared
@@ -37,6 +37,18 @@ test: everything
 tables: everything
 	PYTHONPATH=$(BUILD)/python $(PYTHON) -B scripts/make_tables.py
 
+# The manual as a site, with references made from the source. A broken link fails it, and so does
+# a public name without a description.
+site: export BRAGGART_DOXYGEN_XML := $(abspath $(BUILD))/doxygen
+site: everything
+	scripts/install-packages doxygen
+	scripts/make-venv $(BUILD) 'sphinx~=9.0' 'myst-parser~=5.2' 'breathe~=5.1' furo
+	rm -rf $(BUILD)/site $(BUILD)/doxygen
+	doxygen docs/site/Doxyfile
+	PYTHONPATH=$(BUILD)/python $(PYTHON) -B -m sphinx --quiet --fail-on-warning --conf-dir docs/site . $(BUILD)/site
+	cp $(BUILD)/site/README.html $(BUILD)/site/index.html
+	@echo "Open $(BUILD)/site/index.html in a browser."
+
 deb: all
 	scripts/install-packages dpkg-dev file
 	cd $(BUILD) && cpack
@@ -52,6 +64,7 @@ wheel:
 	PATH="$(dir $(PYTHON)):$$PATH" auditwheel repair --wheel-dir $(BUILD)/wheels $(BUILD)/bare-wheels/*.whl
 
 bench: configure
+	scripts/install-packages python3-scipy
 	cmake --build $(BUILD) --parallel $(JOBS) --target braggart_cli braggart_bench
 	/usr/bin/python3 -B bench/run.py --build $(BUILD)
 

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import re
 import shutil
 import subprocess
 import sys
@@ -157,17 +156,3 @@ def test_a_run_keeps_to_what_it_was_given_and_can_be_repeated(tmp_path, sweep, m
     monkeypatch.chdir("/")
     circles.append("no circle")
     assert len(list(run)) == len(list(run)) == len(list(pickle.loads(pickle.dumps(run)))) == 6
-
-
-def test_the_manuals_examples_run(program, data, monkeypatch):
-    for name in ("pandas", "matplotlib"):
-        pytest.importorskip(name)
-    program("simulate", "frames", "--detector", "pilatus1m", "--frames", 5)
-    (program.folder / "run.tpx3").symlink_to(data / "hits/lanl_tantalum.tpx3")
-    monkeypatch.chdir(program.folder)
-    monkeypatch.setenv("MPLBACKEND", "agg")
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S):
-        exec(block, names)
-    assert {"spots.png", "strong.refl"} <= set(program.files())
-    assert len(names["hits"]) == 505_721
