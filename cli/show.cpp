@@ -42,7 +42,8 @@ Status show(ShowRequest& request, Given given) {
                     summary.spots.kept, summary.spots.kept == 1 ? "" : "s"));
   if (const SpotCounts& spots = summary.spots; request.marks.marks_rejected)
     print(fmt::format(
-        "rejected: {} too small (S), {} too large (L), {} off centre (C), {} too weak (W), {} on "
+        "rejected in the whole frame: {} too small (S), {} too large (L), {} off centre (C), {} "
+        "too weak (W), {} on "
         "ice (I)\n",
         spots.too_small, spots.too_large, spots.off_centre, spots.too_weak, spots.on_ice));
   return Status::done;

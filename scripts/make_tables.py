@@ -18,6 +18,8 @@ Row = dict[str, Any]
 
 HEADER = '''"""The keywords and their types. `make tables` writes this file from src/options/."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Literal, TypedDict
 

@@ -31,6 +31,7 @@ breathe_projects = {"braggart": os.environ["BRAGGART_DOXYGEN_XML"]}
 breathe_default_project = "braggart"
 breathe_show_include = False
 autodoc_member_order = "bysource"
+autodoc_type_aliases = {name: name for name in ("ArrayLike", "Columns", "FilePath", "Inputs")}
 maximum_signature_line_length = 90
 
 

@@ -111,6 +111,7 @@ class GridScan {
   std::vector<std::uint32_t> entries_;  ///< For each cell, its place in that list.
   std::size_t frames_ = 0;
   std::size_t sound_frames_ = 0;
+  std::optional<double> last_angle_;
 };
 
 }  // namespace braggart

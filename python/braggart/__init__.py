@@ -1,5 +1,7 @@
 """Finds and indexes Bragg spots in X-ray frames and clusters hits, on GPUs and CPUs.
 
+These are the usual calls::
+
     spots = braggart.find_spots(image, trusted_range=(0, 115897))
     for frame in braggart.find("x_master.h5"): ...
     lattices = braggart.find("x_master.h5", index=True).lattices()

@@ -41,7 +41,8 @@ class ClusterRun(Iterator[Table]):
             texts = cluster_texts(stack.enter_context(files_for(keywords)))
             self._run = _core.HitRun(inputs_of(inputs), texts, rows, keeps_hits)
             stack.callback(self._run.close)
-            self._closer = weakref.finalize(self, stack.pop_all().close)
+            self._stack = stack.pop_all()
+            self._closer = weakref.finalize(self, self._stack.close)
 
     def _next(self) -> tuple[Table, Table] | None:
         try:
@@ -49,7 +50,8 @@ class ClusterRun(Iterator[Table]):
             if batch is None:
                 self.close()
             return None if batch is None else _tables(batch, 3)
-        except BaseException:
+        except BaseException as error:
+            self._stack.__exit__(type(error), error, error.__traceback__)
             self.close()
             raise
 

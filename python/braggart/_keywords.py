@@ -1,5 +1,7 @@
 """The keywords and their types. `make tables` writes this file from src/options/."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Literal, TypedDict
 
@@ -43,7 +45,7 @@ class Options(LatticeOptions, total=False):
     algorithm: Literal["dispersion", "dispersion_extended", "adaptive", "peakfinder8"]
     #: Radii of the window around each pixel, along y and x.
     kernel_size: int | tuple[int, int]
-    #: Sigmas by which a window must be rougher than Poisson noise.
+    #: Sigmas by which a window's variance over its mean must exceed that of Poisson noise.
     sigma_background: float
     #: Sigmas by which a strong pixel must exceed its window's mean.
     sigma_strong: float
@@ -69,7 +71,7 @@ class Options(LatticeOptions, total=False):
     exclude_ice: bool
     #: Fewest spots that make a frame a hit.
     min_spots: int
-    #: Number of strong pixels that adaptive lets noise give each frame.
+    #: Expected number of false strong pixels per frame, which sets the threshold of adaptive.
     false_pixels: float
     #: Width of a ring in q, in 1/Angstrom.
     ring_width: float
@@ -91,7 +93,7 @@ class Options(LatticeOptions, total=False):
     d_min: float
     #: Mask the pixels of a coarser resolution than this, in Angstrom.
     d_max: float
-    #: The power of two to whose multiples floats are rounded.
+    #: Round float pixels to multiples of this step, which must be a power of two.
     float_step: float
     #: A Jungfrau's pedestals for its three gain stages, to convert raw frames.
     pedestal_map: Inputs | None
@@ -111,7 +113,7 @@ class Options(LatticeOptions, total=False):
     mask: ArrayLike | FilePath | None
     #: Mask the polygon with these corners.
     mask_polygon: Sequence[Sequence[Pair]]
-    #: Mask the pixels from X0 to before X1, and from Y0 to before Y1.
+    #: Mask the pixels with X0 <= x < X1 and Y0 <= y < Y1.
     mask_rectangle: Sequence[tuple[int, int, int, int]]
     #: Mask a circle, given in pixels.
     mask_circle: Sequence[tuple[float, float, float]]
@@ -168,15 +170,15 @@ class OutputOptions(TypedDict, total=False):
 class RunOptions(Options, ReadOptions, OutputOptions, total=False):
     """All the keywords of a run."""
 
-    #: Number of cells in one scan, or in two at 90 degrees: x and y, then x and z.
+    #: Columns and rows of a grid scan; a third number gives the rows of a second scan at 90 degrees.
     grid: tuple[int, int] | tuple[int, int, int]
-    #: The size of a cell along x, y and z, which gives the crystals in micrometres.
+    #: The grid's step along x, y and z in micrometres, in which the crystals are then given.
     grid_step: float | Sequence[float]
     #: Every other line of the grid was taken backwards.
     snake: bool
     #: The lines of the grid are columns.
     vertical: bool
-    #: Judge each sample on the grid by its own best cell.
+    #: Set a threshold for each separate sample, so that weak crystals are found beside strong ones.
     multi_sample: bool
     #: Wait for files that are still being written.
     follow: bool

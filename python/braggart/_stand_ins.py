@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import to_numpy
-from ._errors import SettingError
+from ._errors import Error, SettingError
 from ._options import Keywords
 
 #: For a plain array, the column that its last axis stands for.
@@ -84,6 +84,10 @@ def files_for(keywords: Keywords) -> Iterator[Keywords]:
         yield keywords
         return
     with tempfile.TemporaryDirectory(prefix="braggart-") as folder:
-        yield keywords | {
-            name: bytes(_write(name, keywords[name], Path(folder))) for name in arrays
-        }
+        files = {name: _write(name, keywords[name], Path(folder)) for name in arrays}
+        try:
+            yield keywords | {name: bytes(path) for name, path in files.items()}
+        except Error as error:
+            for path in files.values():
+                error.args = (str(error).replace(str(path), "the array"),)
+            raise

@@ -2,9 +2,12 @@
 
 #include "base/fail.hpp"
 #include "commands/outputs.hpp"
+#include "files/any_file.hpp"
 #include "hits/files/reader.hpp"
 #include "hits/outputs/names.hpp"
 #include "hits/outputs/survey.hpp"
+#include "io/hdf5/driver.hpp"
+#include "io/hdf5/node.hpp"
 
 namespace braggart::commands {
 namespace {
@@ -31,6 +34,16 @@ std::unique_ptr<ClusterSink> open_cluster_output(const std::string& name, const 
   if (!is_table_name(name))
     fail<SettingError>("{}: an output's name must end in .csv, .h5, .tif or .html", name);
   return open_cluster_writer(name);
+}
+
+/// Whether the file is a .h5 table of clusters or hits that braggart wrote.
+bool is_own_table(const std::string& name) {
+  const std::string file = split_selector(name).first;
+  if (!ends_in(file, {".h5", ".hdf5"})) return false;
+  const hdf5::Visit visit(file);
+  const hdf5::Id opened = hdf5::open_file(file);
+  const hdf5::Node root(opened, "/");
+  return root.attribute("creator").text() == "braggart" && (root.at("clusters") || root.at("hits"));
 }
 
 }  // namespace
@@ -79,6 +92,7 @@ ClusterSummary cluster(const options::ClusterRequest& request, ClusterSink& own)
 
 bool are_hit_files(std::span<const std::string> inputs) try {
   const HitFiles files(inputs);
+  if (is_own_table(files.names[0])) return true;
   const bool is_named = std::filesystem::is_regular_file(inputs[0]);
   // A folder of frames may well hold a table too.
   return is_hit_file(files.names[0]) && (is_named || files.format != HitFormat::table);
@@ -88,7 +102,12 @@ bool are_hit_files(std::span<const std::string> inputs) try {
 
 Json describe_hits(std::span<const std::string> inputs, ClusterSink& own) {
   HitSurvey survey;
-  cluster_files(inputs, {}, std::array<ClusterSink*, 2>{&survey, &own});
+  const HitFiles files(inputs);
+  ClusterSettings settings;
+  // The rows of a table of clusters lie between pixels, and each is a cluster already.
+  if (files.format == HitFormat::table && facts_of_tables(files, {}).has_flights)
+    settings = {.window = 0, .radius = 0};
+  cluster_files(inputs, settings, std::array<ClusterSink*, 2>{&survey, &own});
   return survey.facts();
 }
 

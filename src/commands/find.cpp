@@ -27,6 +27,19 @@ void check_live_options(const options::FindRequest& request) {
   }
 }
 
+/// Frames are laid on a grid from its first cell on, so those that are lacking must be the last.
+void check_frames_for(const Grid& grid, const Source& frames) {
+  check_frame_count(grid, frames.size());
+  if (frames.size() == 0 || frames.size() == grid.frames()) return;
+  const std::int64_t first = frames.name(0).image;
+  if (first > 1 && std::cmp_less_equal(frames.name(frames.size() - 1).image, grid.frames()))
+    fail(
+        "{0} takes {1} frames, but there are {2}, and they start at image {3}. If the scan started "
+        "at image 1, give {4} 1:{1}; if it started at image {3}, give {4} {3}:{5}",
+        option("grid"), grid.frames(), frames.size(), first, option("images"),
+        first + grid.frames() - 1);
+}
+
 }  // namespace
 
 bool is_streamed(const options::FindRequest& request) {
@@ -118,7 +131,7 @@ bool find_in_files(const options::FindRequest& request, const Source& frames, co
     return true;
   }
   const Sinks outputs = open_outputs(request);
-  if (request.is_grid_scan && !frames.is_live()) check_frame_count(request.grid, frames.size());
+  if (request.is_grid_scan && !frames.is_live()) check_frames_for(request.grid, frames);
   RunReport report(request.writer.grid);
   std::vector<Sink*> sinks = pointers_to(outputs, front.sinks);
   sinks.push_back(&report);

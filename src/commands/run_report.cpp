@@ -31,8 +31,9 @@ std::string format_settings(const Settings& given, const Detector& detector) {
   return fmt::to_string(fmt::join(lines, next_line));
 }
 
-std::string format_view(const CrystalView& view) {
-  std::string text = fmt::format("           best image {} of {}", view.best.image, view.best.file);
+std::string format_view(const CrystalView& view, std::string_view scan) {
+  std::string text =
+      fmt::format("           {}best image {} of {}", scan, view.best.image, view.best.file);
   for (const MotorPosition& motor : view.motors) {
     text += fmt::format("{}{} {:.2f}",
                         &motor == view.motors.data() ? "; motors in micrometres: " : ", ",
@@ -58,10 +59,10 @@ void RunReport::on_start(const RunStart& start) {
 
 void RunReport::on_summary(const Summary& run) {
   if (!scan || run.frames >= scan->grid().frames()) return;
-  warn(fmt::format(
-      "{} takes {} frames, but there are {}. The scan is taken as aborted, and its last "
-      "cells as missing",
-      option("grid"), scan->grid().frames(), run.frames));
+  warn(
+      fmt::format("{} takes {} frames, but there are {}. The scan is taken as aborted, and the "
+                  "cells that are left over as missing",
+                  option("grid"), scan->grid().frames(), run.frames));
 }
 
 void RunReport::on_spots(const std::shared_ptr<const SpotList>& list) {
@@ -149,12 +150,13 @@ std::string format_crystals(const Grid& grid, std::span<const Crystal> crystals)
   for (int rank = 1; const auto& [centre, begin, end, peak, cells, total, views] :
                      crystals.first(std::min(crystals.size(), most_listed))) {
     text += fmt::format(
-        "  rank {:<3} centre {:.2f}, size {:g}, {} filled, total {:.0f}\n", rank++,
+        "  rank {:<3} centre {:.2f}, size {:g}, {} cell{}, total {:.0f}\n", rank++,
         fmt::join(lengths(centre.x, centre.y, centre.z), " "),
         fmt::join(lengths(end.x - begin.x, end.y - begin.y, static_cast<double>(end.z - begin.z)),
                   " x "),
-        cells, total);
-    for (const CrystalView& view : views) text += format_view(view);
+        cells, cells == 1 ? "" : "s", total);
+    for (std::size_t i = 0; i < views.size(); ++i)
+      text += format_view(views[i], views.size() > 1 ? fmt::format("scan {}: ", i + 1) : "");
   }
   return text;
 }

@@ -34,9 +34,9 @@ class HitList final : public Sink {
  private:
   void turn_to(const FrameRecord& record) {
     last_file_ = record.name.file;
-    name_ = split_selector(last_file_).first;
+    name_ = last_file_;  // with any ::/path, without which another data set would be read
     first_image_.reset();
-    if (!std::filesystem::is_regular_file(name_) ||
+    if (!std::filesystem::is_regular_file(split_selector(name_).first) ||
         name_.find_first_of("\r\n") != std::string::npos)
       fail("{}: a list can name only frames that are in files, and '{}' is no name for it",
            file_.path().string(), name_);

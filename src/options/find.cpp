@@ -66,23 +66,28 @@ Section profiles(Rings& rings) {
 
 Section grid_scans(FindRequest& request) {
   Grid& grid = request.grid;
-  return {"Grid scans",
-          Scope::run,
-          {
-              {"grid", "NXxNY[xNZ]", grid_sides(grid, request.is_grid_scan),
-               "Number of cells in one scan, or in two at 90 degrees: x and y, then x and z", "",
-               "The [crystals](grid.md) are printed. If the records are printed too, "
-               "the crystals go to standard error, or only to their own file"},
-              {"grid_step", "UM[,UM[,UM]]", grid_step(grid.step),
-               "The size of a cell along x, y and z, which gives the crystals in micrometres", "",
-               "The last number serves the axes that are left out", unless_grid},
-              {"snake", "", flag(grid.snake), "Every other line of the grid was taken backwards",
-               "", "", unless_grid},
-              {"vertical", "", flag(grid.vertical), "The lines of the grid are columns", "", "",
-               unless_grid},
-              {"multi_sample", "", flag(grid.multi_sample),
-               "Judge each sample on the grid by its own best cell", "", "", unless_grid},
-          }};
+  return {
+      "Grid scans",
+      Scope::run,
+      {
+          {"grid", "NXxNY[xNZ]", grid_sides(grid, request.is_grid_scan),
+           "Columns and rows of a grid scan; a third number gives the rows of a second scan at 90 "
+           "degrees",
+           "",
+           "The [crystals](grid.md) are printed. If the records are printed too, the crystals go "
+           "to standard error, unless a file of centres takes them"},
+          {"grid_step", "UM[,UM[,UM]]", grid_step(grid.step),
+           "The grid's step along x, y and z in micrometres, in which the crystals are then given",
+           "", "The last number serves the axes that are left out", unless_grid},
+          {"snake", "", flag(grid.snake), "Every other line of the grid was taken backwards", "",
+           "", unless_grid},
+          {"vertical", "", flag(grid.vertical), "The lines of the grid are columns", "", "",
+           unless_grid},
+          {"multi_sample", "", flag(grid.multi_sample),
+           "Set a threshold for each separate sample, so that weak crystals are found beside "
+           "strong ones",
+           "", "", unless_grid},
+      }};
 }
 
 Section live_data(FindRequest& request) {
@@ -161,7 +166,7 @@ Table find_options(FindRequest& request) {
                live_data(request),
                execution_options(request.execution,
                                  "Number of frames that a GPU takes at once, up to 16",
-                                 "about 16 MB"),
+                                 "as many as fill 16 MB"),
                ranks(request)};
 }
 

@@ -24,8 +24,8 @@ Section thresholds(Settings& settings) {
            "A GPU is fastest with the default, and several times slower with radii above 7",
            unless_dispersion},
           {"sigma_background", "B", number(own.sigma_background, not_negative),
-           "Sigmas by which a window must be rougher than Poisson noise", "", "",
-           unless_dispersion},
+           "Sigmas by which a window's variance over its mean must exceed that of Poisson noise",
+           "", "", unless_dispersion},
           {"sigma_strong", "S", number(own.sigma_strong, not_negative),
            "Sigmas by which a strong pixel must exceed its window's mean", "", "",
            unless_dispersion},
@@ -80,26 +80,27 @@ Section spots(Settings& settings) {
            .placeholder = "N",
            .value = number(settings.min_spots, {.low = 0}),
            .help = "Fewest spots that make a frame a hit",
-           .more = "A crystal of a grid scan needs a cell with as many",
+           .more = "In a grid scan, a crystal needs at least one frame with this many spots",
            .why_idle = unless_hits,
            .alias = "min_peaks"},
       }};
 }
 
 Section rings(Settings& settings) {
-  return {"Rings",
-          Scope::spots,
-          {
-              {"false_pixels", "N", number(settings.false_pixels, {.low = 1, .high = 1e9}),
-               "Number of strong pixels that adaptive lets noise give each frame", "", "",
-               unless_adaptive},
-              {"ring_width", "Q", number(settings.rings.width, positive),
-               "Width of a ring in q, in 1/Angstrom", "",
-               "It is for `adaptive` and the profile, and q = 4π sin θ / λ", unless_rings},
-              {"polarization", "F", number(settings.rings.polarization, {.low = -1, .high = 1}),
-               "pyFAI's polarisation factor, for the profile", "the file's, else 0.99", "",
-               unless_profile},
-          }};
+  return {
+      "Rings",
+      Scope::spots,
+      {
+          {"false_pixels", "N", number(settings.false_pixels, {.low = 1, .high = 1e9}),
+           "Expected number of false strong pixels per frame, which sets the threshold of adaptive",
+           "", "", unless_adaptive},
+          {"ring_width", "Q", number(settings.rings.width, positive),
+           "Width of a ring in q, in 1/Angstrom", "",
+           "It is for `adaptive` and the profile, and q = 4π sin θ / λ", unless_rings},
+          {"polarization", "F", number(settings.rings.polarization, {.low = -1, .high = 1}),
+           "pyFAI's polarisation factor, for the profile", "the file's, else 0.99", "",
+           unless_profile},
+      }};
 }
 
 Section peakfinder8(Peakfinder8& own) {
@@ -107,7 +108,7 @@ Section peakfinder8(Peakfinder8& own) {
           Scope::spots,
           {
               {"threshold", "V", number(own.threshold, pixel_values),
-               "Value that a strong pixel must exceed", "the photon noise of its ring",
+               "Value that a strong pixel must exceed", "set for each ring from its photon noise",
                "CrystFEL's default is 800; see [Algorithms](algorithms.md#peakfinder8)",
                unless_peakfinder8},
               {"min_snr", "S", number(own.min_snr, not_negative),
@@ -149,7 +150,8 @@ Section floats(SpotRequest& request) {
   return {"Floats and raw frames",
           Scope::spots,
           {
-              {"float_step", "S", step, "The power of two to whose multiples floats are rounded",
+              {"float_step", "S", step,
+               "Round float pixels to multiples of this step, which must be a power of two",
                "about 1/256 of a photon", "See [Floats](serial.md#floats)"},
               {"pedestal_map", "FILE", paths(request.pedestal_files),
                "A Jungfrau's pedestals for its three gain stages, to convert raw frames", "",
@@ -198,7 +200,7 @@ Section masks(SpotRequest& request) {
            "It holds the pixels whose centres are inside, by the even-odd rule. Each shape is in "
            "pixels of the whole frame, and masks what DIALS's `untrusted` does"},
           {"mask_rectangle", "X0 X1 Y0 Y1", rectangles(shapes.rectangles),
-           "Mask the pixels from X0 to before X1, and from Y0 to before Y1"},
+           "Mask the pixels with X0 <= x < X1 and Y0 <= y < Y1"},
           {"mask_circle", "X Y R", circles(shapes.circles), "Mask a circle, given in pixels", "",
            "It holds the pixels whose indices are less than R from (X, Y)"},
       }};

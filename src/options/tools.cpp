@@ -52,19 +52,20 @@ Value resolutions(std::vector<double>& rings) {
 }  // namespace
 
 Section picture_options(PictureOptions& picture) {
-  return {"Marks and crop",
-          Scope::none,
-          {
-              {"crop", "X0 X1 Y0 Y1", crop(picture.crop),
-               "Draw only the pixels from X0 to before X1, and from Y0 to before Y1"},
-              {"zoom", "N", number(picture.zoom, {.low = 1, .high = 64}),
-               "Draw each pixel this many times as wide and high"},
-              {"rings", "", flag(picture.has_rings), "Draw five rings at round resolutions"},
-              {"ring", "D...", resolutions(picture.rings),
-               "Draw rings at these resolutions, in Angstrom"},
-              {"rejected", "", flag(picture.marks_rejected),
-               "Mark each rejected spot in green, with a letter for the reason"},
-          }};
+  return {
+      "Marks and crop",
+      Scope::none,
+      {
+          {"crop", "X0 X1 Y0 Y1", crop(picture.crop),
+           "Draw only the pixels with X0 <= x < X1 and Y0 <= y < Y1"},
+          {"zoom", "N", number(picture.zoom, {.low = 1, .high = 64}),
+           "Draw each pixel this many times as wide and high"},
+          {"rings", "", flag(picture.has_rings), "Draw five resolution rings across the detector"},
+          {"ring", "D...", resolutions(picture.rings),
+           "Draw rings at these resolutions, in Angstrom"},
+          {"rejected", "", flag(picture.marks_rejected),
+           "Mark each rejected spot in green, with a letter for the reason"},
+      }};
 }
 
 Section simulation_options(Simulation& simulation) {

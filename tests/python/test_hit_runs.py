@@ -86,3 +86,5 @@ def test_tables_stand_for_a_trackers_files(tmp_path):
     table = braggart.cluster_files(tmp_path / "h.csv", gains=gains, geometry=geometry)
     assert (table.charge.tolist(), table.local_x.tolist()) == ([20, 30], [2.25, 4.5])
     assert braggart.cluster([1, 2], [4, 4], None, geometry=geometry)[1].local_x[0] == 2.25
+    with pytest.raises(braggart.Error, match=r"^the array \(mask\): the image is 2 x 2"):
+        braggart.cluster_files(tmp_path / "h.csv", mask=np.ones((2, 2)))

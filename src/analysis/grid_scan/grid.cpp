@@ -1,7 +1,9 @@
 #include "braggart/grid.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
 #include "analysis/spot_figures.hpp"
 #include "analysis/verdicts/ice.hpp"
@@ -16,21 +18,36 @@ std::string describe(const Grid& grid) {
 }
 
 /// The motors at a place between the centres of one scan's cells, which start at `first_cell`.
-/// There are none if a cell around that place lacks them.
+/// There are none unless the cells around that place have them, or three of four do.
 std::vector<MotorPosition> motors_at(const GridScan& scan, std::size_t first_cell, Vec2 place) {
   const double left = std::floor(place.x - 0.5);
   const double top = std::floor(place.y - 0.5);
-  std::vector<MotorPosition> motors;
-  for (const auto [x, y] :
-       {Vec2{left, top}, {left + 1, top}, {left, top + 1}, {left + 1, top + 1}}) {
+  std::array<double, 4> weights{};
+  std::array<std::span<const MotorPosition>, 4> corners;
+  for (std::size_t k = 0; k < 4; ++k) {
+    const double x = left + (k % 2 == 0 ? 0 : 1);
+    const double y = top + (k < 2 ? 0 : 1);
     const double weight = (1 - std::abs(x + 0.5 - place.x)) * (1 - std::abs(y + 0.5 - place.y));
     if (weight < 1e-9) continue;
-    const std::vector<MotorPosition>& own =
-        scan.cell(first_cell + static_cast<std::size_t>(y * scan.grid().nx + x)).motors;
+    weights.at(k) = weight;
+    corners.at(k) = scan.cell(first_cell + static_cast<std::size_t>(y * scan.grid().nx + x)).motors;
+  }
+  for (std::size_t k = 0; k < 4; ++k) {
+    if (!corners.at(k).empty()) continue;
+    // The other three corners make a parallelogram with this one.
+    const double weight = std::exchange(weights.at(k), 0);
+    weights.at(k ^ 1) += weight;
+    weights.at(k ^ 2) += weight;
+    weights.at(k ^ 3) -= weight;
+  }
+  std::vector<MotorPosition> motors;
+  for (std::size_t k = 0; k < 4; ++k) {
+    const std::span<const MotorPosition> own = corners.at(k);
+    if (weights.at(k) == 0) continue;
     if (own.empty() || (!motors.empty() && own.size() != motors.size())) return {};
     motors.resize(own.size());
     for (std::size_t i = 0; i < own.size(); ++i)
-      motors[i] = {own[i].name, motors[i].micrometres + weight * own[i].micrometres};
+      motors[i] = {own[i].name, motors[i].micrometres + weights.at(k) * own[i].micrometres};
   }
   return motors;
 }
@@ -76,6 +93,14 @@ GridScan::GridScan(const Grid& grid) : grid_(grid) {
 const GridCell& GridScan::cell(std::size_t place) const { return cells_[entries_.at(place)]; }
 
 void GridScan::add(const FrameRecord& record) {
+  if (record.error.empty()) {
+    // The sample's quarter turn starts the second scan, even if the first was cut short.
+    const double angle = record.header.oscillation.start;
+    const double turn = std::abs(std::remainder(angle - last_angle_.value_or(angle), 360));
+    if (grid_.nz > 0 && turn > 45)
+      frames_ = std::max(frames_, static_cast<std::size_t>(grid_.nx) * grid_.ny);
+    last_angle_ = angle;
+  }
   const std::size_t frame = frames_++;
   if (frame >= spots_.size() || !record.error.empty()) return;
   entries_[grid_.cell_of(frame)] = ++sound_frames_;

@@ -195,7 +195,6 @@ std::uint64_t HitColumns::with_part(std::uint64_t key, std::uint64_t part) const
 HitColumns TableContext::columns_among(const Names& names) {
   const HitColumns columns = HitColumns::among(names, options);
   demand_columns(columns, settings, options);
-  ignores_times = columns.time && !columns.event && !settings.window;
   Found used = columns_called(split(harmless_names, " "), names);
   used.insert(used.end(), columns.module.begin(), columns.module.end());
   for (const auto& column : {columns.x, columns.y, columns.charge, columns.time, columns.event}) {

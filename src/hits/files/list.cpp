@@ -49,8 +49,7 @@ std::vector<std::uint64_t> events_of(std::span<const std::string> names,
   if (!events.empty())
     warnings.emplace_back(
         "the files' names do not give each an event number of its own, so the events are the "
-        "files' "
-        "places among the inputs");
+        "files' places among the inputs");
   events.resize(names.size());
   std::iota(events.begin(), events.end(), 0);
   return events;

@@ -9,7 +9,8 @@ namespace braggart {
 namespace {
 
 constexpr std::string_view block_ends = "x0 x1 y0 y1";
-constexpr std::string_view remarks = "share count counts hits index comment note reason";
+constexpr std::string_view remarks =
+    "share count counts hits index comment comments note notes remark remarks reason";
 
 bool is_listed(std::string_view name, std::string_view list) {
   return std::ranges::count(split(list, " "), name) > 0;

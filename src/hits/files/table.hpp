@@ -43,7 +43,6 @@ struct TableContext {
 
   std::uint64_t event = 0;  ///< Of hits whose table gives none.
   bool has_float_charges = false;
-  bool ignores_times = false;  ///< The table has times, but neither events nor a window.
   std::set<std::string> warnings;
 
   /// Throws if a setting needs a column that the table lacks.

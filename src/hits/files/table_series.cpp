@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "files/any_file.hpp"
+#include "hits/files/event_ranges.hpp"
 #include "hits/files/table.hpp"
 #include "hits/files/tracker_corrections.hpp"
 #include "io/file_list.hpp"
@@ -33,6 +34,12 @@ auto naming_table(const std::string& name, const Function& function) try {
   fail("{}: {}", name, error.what());
 }
 
+/// Whether these hits are all of one event, and so could be told apart only by their times.
+bool only_times_differ(std::span<const Hit> hits) {
+  return std::ranges::all_of(hits, [&](const Hit& hit) { return hit.event == hits[0].event; }) &&
+         std::ranges::any_of(hits, [&](const Hit& hit) { return hit.time != hits[0].time; });
+}
+
 class TableSeries {
  public:
   TableSeries(const HitFiles& files, TableContext context, const TrackerCorrections& corrections)
@@ -52,12 +59,20 @@ class TableSeries {
 
  private:
   void read_from_file(HitBlock& block, std::size_t count) {
-    if (!table_) table_ = open_table(files_, file_, context_);
+    if (!table_) {
+      table_ = open_table(files_, file_, context_);
+      const TableFacts facts = table_->facts();
+      events_.start_file(facts.has_ticks || facts.has_flights);
+    }
+    const std::size_t known = block.hits.size();
     table_->read(block, count);
+    const std::span<Hit> hits = std::span(block.hits).subspan(known);
+    if (files_.names.size() > 1 && !events_.keep_apart(hits))
+      context_.warnings.insert(
+          "an earlier file has some of the same events on the same module, and their hits are "
+          "linked. If the files are of different planes or runs, cluster them one by one");
     const std::string name = files_.names[file_] + ": ";
-    if (context_.ignores_times && std::ranges::any_of(block.hits, [&](const Hit& hit) {
-          return hit.time != block.hits[0].time;
-        }))
+    if (!context_.settings.window && files_.format == HitFormat::table && only_times_differ(hits))
       context_.warnings.insert(
           fmt::format("the hits have times, and without {} they link at any distance in time",
                       option("window")));
@@ -77,6 +92,7 @@ class TableSeries {
   const TrackerCorrections& corrections_;
   std::size_t file_ = 0;
   std::unique_ptr<HitTable> table_;
+  EventRanges events_;
   std::set<std::string> warned_;
 };
 

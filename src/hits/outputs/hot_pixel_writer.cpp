@@ -15,11 +15,17 @@ class HotPixelListWriter final : public ClusterSink {
   [[nodiscard]] bool needs_hot_pixels() const override { return true; }
 
   void on_start(const ClusterRunStart& start) override {
+    warn_ = start.warn;
     if (start.input.timepix.layout == ChipLayout::separate)
       module_name_ = start.is_timepix ? "chip," : "module,";
   }
 
   void on_hot_pixels(std::span<const HotPixel> pixels) override {
+    if (pixels.empty())
+      warn_(
+          fmt::format("{} is empty, since no pixel makes 30 times the clusters of those around "
+                      "it. A short run may have too few hits to tell",
+                      file_.path().string()));
     std::string text = module_name_ + "x,y,share\n";
     for (const HotPixel& pixel : pixels) {
       if (!module_name_.empty()) text += fmt::format("{},", pixel.module);
@@ -33,6 +39,7 @@ class HotPixelListWriter final : public ClusterSink {
 
  private:
   ReplacingFile file_;
+  std::function<void(const std::string&)> warn_;
   std::string module_name_;  ///< Empty for a quad, which is one module.
 };
 

@@ -119,8 +119,8 @@ class HitReport final : public HitSurvey {
         fmt::format("nine in ten clusters are one hit. If larger ones are expected, lengthen {}",
                     option("window")));
     advise(clusters > 0 && clustered_hits_ > 1000 * clusters, "Pile-up",
-           fmt::format("a cluster has {} hits on average, so many may have run together. Shorten "
-                       "{}, or lower the rate",
+           fmt::format("a cluster has {} hits on average, so many may have run together. Give a "
+                       "shorter {}, or lower the rate",
                        clustered_hits_ / std::max<std::int64_t>(clusters, 1), option("window")));
     return advice;
   }

@@ -30,8 +30,15 @@ void HotPixelCensus::add_all(std::span<const Cluster> clusters) {
   for (const Cluster& cluster : clusters) {
     sensor_ = {std::min(sensor_.x0, cluster.x0), std::min(sensor_.y0, cluster.y0),
                std::max(sensor_.x1, cluster.x1), std::max(sensor_.y1, cluster.y1)};
-    if (cluster.x1 - 1 == cluster.x0 && cluster.y1 - 1 == cluster.y0)
-      ++pixels_[{cluster.module, cluster.x0, cluster.y0}];
+    // A tracker's noisy pixels often fire in pairs or fours.
+    const std::int64_t width = std::int64_t{cluster.x1} - cluster.x0;
+    const std::int64_t height = std::int64_t{cluster.y1} - cluster.y0;
+    if (width > 2 || height > 2 || cluster.size < width * height) continue;
+    for (std::int64_t i = 0; i < width * height; ++i) {
+      ExactTally& tally = pixels_[{cluster.module, cluster.x0 + i % width, cluster.y0 + i / width}];
+      ++tally.samples;
+      tally.clusters += 1 / static_cast<double>(width * height);
+    }
   }
 }
 
@@ -57,7 +64,7 @@ void HotPixelCensus::add_samples(std::span<const Cluster> clusters) {
 std::int64_t HotPixelCensus::samples_at(const PixelBlock& pixel) const {
   if (is_timepix_) return chips_.at(pixel.module)[pixel.y * sensor_.x1 + pixel.x].samples;
   const auto found = pixels_.find(pixel);
-  return found == pixels_.end() ? 0 : found->second;
+  return found == pixels_.end() ? 0 : found->second.samples;
 }
 
 /// A beam lights up the neighbours too. Their median is used, since some may be hot as well.
@@ -91,8 +98,8 @@ std::vector<HotPixel> HotPixelCensus::hot_pixels() const {
               tallies[i].clusters / static_cast<double>(next_sample_));
     }
   }
-  for (const auto& [pixel, count] : pixels_)
-    judge(pixel, static_cast<double>(count) / static_cast<double>(clusters_));
+  for (const auto& [pixel, tally] : pixels_)
+    judge(pixel, tally.clusters / static_cast<double>(clusters_));
   std::ranges::sort(hot, {}, [](const HotPixel& pixel) {
     return std::tuple(-pixel.share, pixel.module, pixel.y, pixel.x);
   });

@@ -30,6 +30,11 @@ class HotPixelCensus {
     float clusters = 0;  ///< That the samples stand for.
   };
 
+  struct ExactTally {
+    std::int64_t samples = 0;
+    double clusters = 0;  ///< A cluster's pixels each have their share of it.
+  };
+
   void add_samples(std::span<const Cluster> clusters);
   void add_all(std::span<const Cluster> clusters);
   [[nodiscard]] std::int64_t samples_at(const PixelBlock& pixel) const;
@@ -41,7 +46,7 @@ class HotPixelCensus {
   std::int64_t clusters_ = 0;
   std::int64_t next_sample_ = 0;
   std::map<std::uint64_t, std::vector<Tally>> chips_;
-  std::unordered_map<PixelBlock, std::int64_t, PixelBlock::Hash> pixels_;  ///< Of a table.
+  std::unordered_map<PixelBlock, ExactTally, PixelBlock::Hash> pixels_;  ///< Of a table.
 };
 
 /// A warning that names the hottest, or nothing if together they make under 1% of the clusters.

@@ -39,6 +39,8 @@ ClusterSummary cluster_files(std::span<const std::string> inputs, const ClusterS
   const TableFacts table =
       files.format == HitFormat::table ? facts_of_tables(files, options) : TableFacts();
   if (files.format == HitFormat::table) start.facts = static_cast<const HitFacts&>(table);
+  if (table.has_ticks && !settings.window && settings.duplicates == Duplicates::keep)
+    start.settings.window = timepix_window;
   if (any_needs_flights(sinks) && !start.facts.has_triggers && !table.has_flights)
     fail<SettingError>(
         "the input has neither triggers nor a column time_of_flight, so its clusters have no times "

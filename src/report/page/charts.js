@@ -22,8 +22,8 @@ const tickText = (value) =>
 
 /**
  * @typedef {{x: number, y: number, low?: number, high?: number, isAfterGap?: boolean}} Point
- * @typedef {{label?: string, holds: number[], finest?: number, texts?: Function}} Axis It spans
- *     `holds` at least. `texts` gives the lines under a tick, in place of its value.
+ * @typedef {{label?: string, holds: number[], finest?: number, texts?: Function, isBinned?: boolean}}
+ *     Axis It spans `holds` at least. `texts` gives the lines under a tick, in place of its value.
  * @typedef {{x: number, text: string}} Mark
  * @type {(points: Point[], xAxis: Axis, yAxis: Axis, marks: Mark[]) => HTMLElement}
  */
@@ -43,10 +43,11 @@ function chart(points, xAxis, yAxis, marks) {
     if (point.isAfterGap || lines.length === 0) lines.push([]);
     lines[lines.length - 1].push(point);
   }
-  const dots = points.length > 60 ? lines.filter((line) => line.length === 1).flat() : points;
+  const isDense = xAxis.isBinned || points.length > 60;
+  const dots = isDense ? lines.filter((line) => line.length === 1).flat() : points;
   whenResized(frame, () => {
     const foot = frame.clientHeight - 4;
-    const [left, right, top] = [44, frame.clientWidth - 14, 8];
+    const [left, right, top] = [44, frame.clientWidth - 24, 8];
     const bottom = foot - 18 - 12 * textsAt(x0).length;
     const px = (x) => left + ((right - left) * (x - x0)) / (x1 - x0 || 1);
     const py = (y) => bottom - ((bottom - top) * (y - y0)) / (y1 - y0);
@@ -112,7 +113,8 @@ function trendChart({ trends, frames, is_rotation: isRotation }, entries, yAxis,
     const i = stretchAt(x);
     const next = i + 1 < angles.length && angles[i + 1] !== null ? angles[i + 1] : angles[i];
     const share = runsOn ? (x - first) / stretch - i : 0;
-    return angles[i] === null ? "" : `${Number((angles[i] + share * (next - angles[i])).toFixed(2))}°`;
+    const angle = angles[i] + share * (next - angles[i]);
+    return angles[i] === null ? "" : `${Number(angle.toFixed(2))}°`;
   };
   const imageAt = (x) => `${runsOn ? x : images[stretchAt(x)]}`;
   const xAxis = {
@@ -144,6 +146,7 @@ function runningPercent(entries) {
 
 /** The outline of the bins' counts, with a dashed line at `mark`. */
 function histogramChart({ name, low, high, counts, mark, median }, markText) {
+  const label = median === undefined ? name : `${name}, median ${number(median, 2)}`;
   const edge = (i) => low + ((high - low) * i) / counts.length;
   const steps = counts.flatMap((y, i) => [
     { x: edge(i), y },
@@ -151,7 +154,7 @@ function histogramChart({ name, low, high, counts, mark, median }, markText) {
   ]);
   return chart(
     [{ x: low, y: 0 }, ...steps, { x: high, y: 0 }],
-    { label: median === undefined ? name : `${name}, median ${number(median, 2)}`, holds: [] },
+    { label, holds: [], isBinned: true },
     { holds: [0], finest: 1 },
     mark === null ? [] : [{ x: mark, text: markText }],
   );

@@ -81,7 +81,7 @@ function crystalList({ crystals, count, error, step_um: step }) {
   return html(
     "div",
     {},
-    table(["Rank", "Centre", "Size", "Filled", "Total", "Best image"], rows),
+    table(["Rank", "Centre", "Size", "Cells", "Total", "Best image"], rows),
     note(
       step
         ? "Centres and sizes are in µm, from the outer corner of the first cell."

@@ -43,7 +43,9 @@ function spectrumSection(id, title, name, histogram, whyEmpty = "There are no cl
     id,
     title,
     histogramChart({ ...histogram, name, mark: null }),
-    histogram.beyond > 0 ? note(`${counted(histogram.beyond, "cluster")} lie further up.`) : null,
+    histogram.beyond > 0
+      ? note(`The chart leaves out ${counted(histogram.beyond, "cluster")} past its end.`)
+      : null,
   );
 }
 

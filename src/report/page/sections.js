@@ -43,7 +43,7 @@ const settingsSection = ({ settings }) =>
       "div",
       { class: "settings" },
       Object.entries(settings)
-        .filter(([, value]) => typeof value === "string")
+        .filter(([, value]) => typeof value === "string" && value !== "")
         .map(([name, value]) =>
           html("div", {}, html("span", {}, name), html("span", {}, withoutNoise(value))),
         ),

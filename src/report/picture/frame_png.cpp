@@ -105,7 +105,11 @@ class FramePng final : public Sink {
     if (options_.has_rings) {
       for (const double d : round_resolutions(detector)) canvas.draw_ring(d);
     }
-    for (const double d : options_.rings) canvas.draw_ring(d);
+    for (const double d : options_.rings) {
+      if (trace_ring(detector, d).empty())
+        fail<SettingError>("no part of the ring at {} Angstrom lies on the detector", d);
+      canvas.draw_ring(d);
+    }
     for (const auto& [box, panel, reason] : record.rejected_spots)
       canvas.mark(panel, box, rejected_ink, rejection_letters.at(static_cast<std::size_t>(reason)));
     for (const Spot& spot : record.kept_spots)

@@ -167,8 +167,29 @@ def test_each_of_two_scans_names_its_best_image(braggart):
     assert crystal["size_um"] == [2, 2, 3]
 
 
-def test_motors_are_interpolated_to_the_centre(braggart):
-    words = write_frames(braggart, [0, 20, 20, 0, 0, 0])
+def test_a_scan_that_lacks_its_first_file_is_not_shifted(braggart):
+    for number, count in enumerate([0, 20, 0], 2):
+        braggart.write(f"in/x_{number}.cbf", cbf(frame_with(count).astype(np.int32), header=""))
+    assert "give --images 1:4" in braggart("find", "in", "--grid", "2x2", status=1).stderr
+    for images, centre in [("1:4", "0.50 1.50"), ("2:5", "1.50 0.50")]:
+        result = braggart("find", "in", "--grid", "2x2", "--images", images, status=3)
+        assert f"centre {centre}" in result.stdout
+
+
+def test_a_short_first_scan_does_not_shift_the_second(braggart):
+    for number, (angle, count) in enumerate([(0, 20), (0, 0), (90, 0), (90, 20)], 1):
+        braggart.write(f"in/x_{number}.cbf", cbf(frame_with(count).astype(np.int32), start=angle))
+    printed = braggart("find", "in", "--grid", "1x3x2", status=3).stdout
+    assert "centre 0.50 0.50 1.50" in printed
+    assert "scan 2: best image 4" in printed
+
+
+@pytest.mark.parametrize(
+    ("counts", "status", "x", "y"),
+    [([0, 20, 20, 0, 0, 0], 0, 1030, -500), ([0, 20, 20, 0, 20], 3, 1020 + 20 / 3, -500 + 20 / 3)],
+)
+def test_motors_are_interpolated_to_the_centre(braggart, counts, status, x, y):
+    words = write_frames(braggart, counts)
     with h5py.File(braggart.folder / "scan.h5", "a") as file:
         entry = file.create_group("entry")
         entry.attrs["NX_class"] = "NXentry"
@@ -182,10 +203,11 @@ def test_motors_are_interpolated_to_the_centre(braggart):
             sample[name].attrs.update(
                 transformation_type="translation", units="mm", vector=vector, depends_on=parent
             )
-    result = braggart("find", "scan.h5", *words[1:], "--grid", "3x2", "--centring", "c.json")
+    grid = "--grid", "3x2", "--centring", "c.json"
+    result = braggart("find", "scan.h5", *words[1:], *grid, status=status)
     (crystal,) = json.loads((braggart.folder / "c.json").read_text())["crystals"]
-    assert crystal["motors_um"] == pytest.approx({"sam_x": 1030, "sam_y": -500})
-    assert "sam_x 1030.0" in result.stdout
+    assert crystal["motors_um"] == pytest.approx({"sam_x": x, "sam_y": y})
+    assert f"sam_x {x:.2f}" in result.stdout
 
 
 def test_quality_follows_the_intensity_where_counts_are_equal(braggart):

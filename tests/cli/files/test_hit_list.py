@@ -14,8 +14,14 @@ def listed(braggart, *words):
 
 def test_frames_of_one_file_are_events_from_0(braggart):
     words = write_frames(braggart, [20, 0, 3, 30, 16])
-    assert listed(braggart, *words) == ["scan.h5 //0", "scan.h5 //3", "scan.h5 //4"]
-    assert listed(braggart, *words, "--images", "2:4") == ["scan.h5 //3"]
+    assert listed(braggart, *words) == [
+        "scan.h5::/data //0",
+        "scan.h5::/data //3",
+        "scan.h5::/data //4",
+    ]
+    assert [record["spots"] for record in braggart.records("hits.lst")] == [20, 30, 16]
+    assert listed(braggart, "scan.h5", "--min-spots", 30) == ["scan.h5 //3"]
+    assert listed(braggart, *words, "--images", "2:4") == ["scan.h5::/data //3"]
     assert listed(braggart, *words, "--min-spots", 40) == []
 
 

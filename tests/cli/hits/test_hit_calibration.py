@@ -147,13 +147,24 @@ def test_a_table_that_does_not_serve_is_refused(braggart, option, content, messa
     assert "c.csv" not in braggart.files()
 
 
-def test_noisy_pixels_of_a_table_can_be_written_and_masked(braggart):
-    places = np.random.default_rng(6).integers(0, 30, (4000, 2)).tolist()
-    rows = [(event, 3, *xy) for event, place in enumerate(places) for xy in (place, (40, 12))]
+@pytest.mark.parametrize("noisy", [[], [(40, 12)], [(40, 12), (41, 12)]])
+def test_noisy_pixels_of_a_table_can_be_written_and_masked(braggart, noisy):
+    places = np.random.default_rng(6).integers(0, (60, 10), (4000, 2)).tolist()
+    rows = [(event, 3, *xy) for event, place in enumerate(places) for xy in (place, *noisy)]
     table(braggart, "h.csv", "event,module,x,y", rows)
-    braggart("cluster", "h.csv", "--write-hot-mask", "noisy.csv")
-    assert [(row["x"], row["y"]) for row in braggart.table("noisy.csv")] == [("40", "12")]
+    message = braggart("cluster", "h.csv", "--write-hot-mask", "noisy.csv").stderr
+    assert ("make 50%" if noisy else "noisy.csv is empty") in message
+    assert [(int(row["x"]), int(row["y"])) for row in braggart.table("noisy.csv")] == noisy
     assert len(braggart.clusters("h.csv", "--mask", "noisy.csv")) == 4000
+
+
+@pytest.mark.parametrize(
+    ("event", "module", "is_mixed"), [(1, 0, True), (2, 0, True), (3, 0, False), (1, 1, False)]
+)
+def test_files_with_the_same_events_on_a_module_are_pointed_out(braggart, event, module, is_mixed):
+    table(braggart, "a.csv", "event,module,x,y", [(1, 0, 1, 1), (3, 0, 1, 1)])
+    table(braggart, "b.csv", "event,module,x,y", [(event, module, 2, 1)])
+    assert ("same events" in braggart("cluster", "a.csv", "b.csv").stderr) == is_mixed
 
 
 def test_local_positions_follow_each_modules_pitch_and_origin(braggart, device):

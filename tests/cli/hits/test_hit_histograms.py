@@ -64,9 +64,27 @@ def test_a_table_of_format_version_1_is_still_read(braggart):
         old.attrs["format_version"] = 1
         for name in names.split():
             new.copy(f"clusters/{name}", old.require_group("clusters"))
-    old, new = (braggart.clusters(f"{age}.h5", "--radius", 3) for age in ("old", "new"))
+    old, new = (
+        braggart.clusters(f"{age}.h5", "--radius", 3, "--window", 10**9) for age in ("old", "new")
+    )
     assert len(old) == 2
     assert [row | {"trigger": 0} for row in old] == [row | {"trigger": 0} for row in new]
+
+
+@pytest.mark.parametrize("name", ["c.h5", "c.csv"])
+def test_the_clusters_of_two_files_are_not_mixed(braggart, name):
+    braggart("cluster", pulses(braggart), "-o", name)
+    other = braggart.write(f"other_{name}", (braggart.folder / name).read_bytes())
+    rows = braggart.clusters(name, other, "--radius", 3, "--window", 100)
+    assert [row["event"] for row in rows] == ["0"] * 20 + ["1"] * 20
+    assert braggart.info(name)["clusters"] == 20
+
+
+def test_a_timepixs_hits_keep_their_window_in_a_table(braggart):
+    for name in ("hits.h5", "hits.csv"):
+        braggart("cluster", pulses(braggart), "--hits", name)
+    assert len(braggart.clusters("hits.h5")) == braggart.info("hits.h5")["clusters"] == 20
+    assert "link at any distance in time" in braggart("cluster", "hits.csv").stderr
 
 
 def test_clusters_have_their_pulse_and_mean_time(braggart, device):

@@ -49,14 +49,16 @@ def test_a_ring_lies_at_its_resolution(braggart):
     is_drawn = (show(braggart, *words, "--ring", 4)[0] != show(braggart, *words)[0]).any(axis=2)
     radii = np.hypot(*(np.argwhere(is_drawn) - 199.5).T)
     assert np.median(radii) == pytest.approx(500 * np.tan(2 * np.arcsin(1 / 8)), abs=1)
-    assert show(braggart, *words, "--rings")[0].std() > 0
+    assert (show(braggart, *words, "--rings")[0] != show(braggart, *words)[0]).sum() > 1000
+    for d in (0.3, 1):
+        assert "no part" in braggart("show", *words, "--ring", d, "-o", "f.png", status=2).stderr
 
 
 def test_rejected_spots_are_marked_and_counted_by_reason(braggart):
     braggart.write("x_1.cbf", cbf(two_spots()))
     words = "x_1.cbf", "--min-spot-size", 5
     marked, printed = show(braggart, *words, "--rejected")
-    assert "rejected: 1 too small (S), 0 too large" in printed
+    assert "rejected in the whole frame: 1 too small (S), 0 too large" in printed
     changed = np.argwhere((marked != show(braggart, *words)[0]).any(axis=2))
     assert len(changed) > 10
     assert np.median(changed, axis=0) == pytest.approx((21, 32), abs=10)
