@@ -68,6 +68,7 @@ std::vector<std::unique_ptr<ClusterSink>> open_cluster_outputs(
   check_outputs(outputs, inputs);
 
   std::vector<std::unique_ptr<ClusterSink>> writers;
+  writers.reserve(outputs.size());
   for (const std::string& name : request.outputs)
     writers.push_back(open_cluster_output(name, request.image));
   const auto add = [&](const std::string& name, const auto& open, const auto&... more) {

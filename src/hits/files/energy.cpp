@@ -55,7 +55,7 @@ std::optional<std::pair<char, std::string>> letter_in(const std::string& name) {
 std::optional<std::vector<double>> numbers_in(std::string_view line) {
   const bool has_commas_between = split(line, " \t;|").size() < chip_side / 2;
   std::vector<double> numbers;
-  for (std::string_view field : split(line, has_commas_between ? ", \t\"" : " \t;|\"")) {
+  for (const std::string_view field : split(line, has_commas_between ? ", \t\"" : " \t;|\"")) {
     const std::optional<double> number =
         to_any_number<double>(replaced(trim(field, ","), ",", "."));
     if (!number) return std::nullopt;

@@ -22,8 +22,9 @@ const tickText = (value) =>
 
 /**
  * @typedef {{x: number, y: number, low?: number, high?: number, isAfterGap?: boolean}} Point
- * @typedef {{label?: string, holds: number[], finest?: number, texts?: Function, isBinned?: boolean}}
- *     Axis It spans `holds` at least. `texts` gives the lines under a tick, in place of its value.
+ * @typedef {{label?: string, holds: number[], finest?: number, texts?: Function,
+ *     isBinned?: boolean}} Axis
+ *     An axis spans `holds` at least. `texts` gives the lines under a tick, in place of its value.
  * @typedef {{x: number, text: string}} Mark
  * @type {(points: Point[], xAxis: Axis, yAxis: Axis, marks: Mark[]) => HTMLElement}
  */
