@@ -50,7 +50,7 @@ add_part(analysis USES ${frames})
 add_part(cpu USES ${frames})
 vectorise(braggart_cpu
   cpu/decode/byte_offset.cpp cpu/decode/convert_row.cpp cpu/decode/unshuffle.cpp
-  cpu/spots/ring_sum.cpp cpu/spots/screen.cpp)
+  cpu/spots/judge.cpp cpu/spots/ring_sum.cpp cpu/spots/screen.cpp)
 # GCC turns a choice between floats into vectors only if no operation can trap. No result changes.
 set_source_files_properties(cpu/decode/convert_row.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 

@@ -26,6 +26,9 @@ class WindowSums {
     squares_ = static_cast<std::uint64_t>(std::int64_t{term} * term);
   }
 
+  WindowSums(int count, std::int64_t sum, std::uint64_t squares)
+      : count_and_sum_(sum + one_pixel * count), squares_(squares) {}
+
   BRAGGART_HOST_DEVICE WindowSums& operator+=(const WindowSums& other) {
     count_and_sum_ += other.count_and_sum_;
     squares_ += other.squares_;

@@ -3,9 +3,8 @@
 
 #include <vector>
 
-#include "cpu/simd/band.hpp"
+#include "cpu/simd/simd.hpp"
 #include "frame/image.hpp"
-#include "spots/component.hpp"
 #include "spots/dispersion.hpp"
 
 namespace braggart::cpu {
@@ -17,34 +16,39 @@ struct Trial {
   BitmapTarget passed;  ///< Bits are set here, and never cleared.
 };
 
+/// Sums down the windows of a panel's columns, with empty ones on either side.
+struct ColumnSums {
+  static constexpr int block = 8;  ///< The columns that are summed together.
+
+  ColumnSums(int width, int margin);
+
+  std::vector<std::int32_t> counts;
+  std::vector<std::int64_t> sums;
+  std::vector<std::uint64_t> squares;
+  std::vector<int> rows;  ///< The row that each block was last made for.
+};
+
+struct JudgeJob {
+  AnyImageView frame;
+  Rect panel;
+  DispersionRule rule;
+  Trial trial;
+};
+
 /// Takes a panel's rows from the top down.
 class Judge {
  public:
-  Judge(const AnyImageView& frame, const Rect& panel, const DispersionRule& rule,
-        const Trial& trial);
+  Judge(const JudgeJob& job, Simd simd);
 
   /// Judges the rows above `end` that are still to do. The bitmaps must be ready as far as their
   /// windows reach.
   void advance_to(int end);
 
  private:
-  template <class Pixel>
-  void judge_run(ImageView<const Pixel> image, const Run& run);
-
-  template <class Pixel>
-  void sum_columns(ImageView<const Pixel> image, const Run& run);
-
-  /// The bits of the pixels that may enter a window, from x to the end of its word.
-  [[nodiscard]] Word included(unsigned x, int y) const;
-
-  AnyImageView frame_;
-  Rect panel_;
-  DispersionRule rule_;
-  Trial trial_;
-  Radius radius_;
+  JudgeJob job_;
+  Simd simd_;
   int next_row_ = 0;
-  std::vector<WindowSums> columns_;  ///< Sums down a window, with empty ones on either side.
-  std::vector<int> column_rows_;     ///< The row that each of the panel's was last made for.
+  ColumnSums columns_;
 };
 
 }  // namespace braggart::cpu

@@ -41,10 +41,12 @@ PixelCounts Thresholder::mark_panel(const AnyImageView& frame, const PanelSlot& 
       .plan = plan,
       .output = {.valid = valid, .saturated = strong, .passed = rough, .doubtful = tested},
       .sieve = sieve_};
-  Judge of_doubtful(frame, panel.area, rule,
-                    extended ? Trial{Question::rough, tested, valid, rough}
-                             : Trial{Question::strong, tested, valid, strong});
-  Judge of_core(frame, panel.area, rule, {Question::stands_out, tested, valid, strong});
+  const auto judge_of = [&](Question question, BitmapTarget passed) {
+    return Judge({frame, panel.area, rule, Trial{question, tested, valid, passed}}, simd_);
+  };
+  Judge of_doubtful =
+      extended ? judge_of(Question::rough, rough) : judge_of(Question::strong, strong);
+  Judge of_core = judge_of(Question::stands_out, strong);
 
   // Each step keeps as far behind the one before as it looks down, until that one has finished.
   const auto [width, height] = panel.area.shape();
