@@ -53,6 +53,8 @@ vectorise(braggart_cpu
   cpu/spots/judge.cpp cpu/spots/ring_sum.cpp cpu/spots/screen.cpp)
 # GCC turns a choice between floats into vectors only if no operation can trap. No result changes.
 set_source_files_properties(cpu/decode/convert_row.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+# Gathered pixels are slower to put together in vectors than to store one by one.
+set_source_files_properties(cpu/spots/ring_sum.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 add_part(cuda USES ${frames})
 if(BRAGGART_HAS_CUDA)

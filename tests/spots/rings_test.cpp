@@ -105,6 +105,25 @@ TEST_P(Rings, RandomFrames) {
   EXPECT_GT(strong, 5000);
 }
 
+/// The CPU sums values below 8,192 in narrow lanes, which wide rings of such values fill.
+TEST_P(Rings, WideRingsOfValuesAtTheLimitOfNarrowSums) {
+  Random random(11);
+  const Shape shape{.width = 260, .height = 120};
+  Detector detector = placed(shape, PixelType::int16);
+  detector.trusted_range = {.low = -20000, .high = 20000};
+  Settings settings = for_rings(Algorithm::adaptive);
+  settings.rings.width = 0.4;
+  for (const int usual : {8191, -8191}) {
+    for (const double share_beyond : {0.0, 0.01}) {
+      Pixels pixels = random.poisson(shape, 1);
+      for (std::int64_t& value : pixels.values)
+        value = random.chance(share_beyond) ? random.pick({8192, -8192, 20001, -20001}) : usual;
+      SCOPED_TRACE(usual);
+      check(pixels, PixelType::int16, detector, settings);
+    }
+  }
+}
+
 /// What a detector reads that makes `gain` counts of a photon, and has a little read noise.
 Pixels integrated(Pixels photons, double gain, Random& random) {
   for (std::int64_t& value : photons.values) {

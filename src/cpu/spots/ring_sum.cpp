@@ -1,10 +1,12 @@
-// A tile is copied as 32-bit values, from which a slot is gathered into vectors. That serves slots
-// of small counts, which are nearly all. The others go a pixel at a time, in wide integers.
+// A tile is copied as 16-bit values, from which the slots of a ring are gathered and summed in
+// vectors. That serves slots of small counts, which are nearly all. The others go a pixel at a
+// time, in wide integers.
 
 #include "cpu/spots/ring_sum.hpp"
 
 #include <array>
 #include <cstring>
+#include <numeric>
 
 #include "spots/rings/pixels.hpp"
 
@@ -46,107 +48,167 @@ using Vector = hn::Vec<Ints>;
 constexpr Ints ints;
 constexpr int lanes = static_cast<int>(hn::MaxLanes(ints));
 
-/// Below this size, a slot's squares fit in 31 bits and its corrected squares in 63. It also stands
-/// for any larger or saturated value.
-constexpr std::int32_t large = 1 << 13;
-constexpr std::int32_t masked = -large;
+/// Values of this size or more are not summed in vectors. It stands for them, and for saturated
+/// ones.
+constexpr std::int16_t large = 1 << 13;
+constexpr std::int16_t masked = -large;
 
-using SmallTile = std::array<std::int32_t, tile_pitch * tile_shape.height>;
+/// With this many slots, a lane's squares fit in 31 bits and its corrected squares in 64.
+constexpr int slots_at_once = std::min(lanes, 8);
 
+using SmallTile = std::array<std::int16_t, tile_pitch * tile_shape.height>;
+
+/// Returns whether the tile has a large value.
 template <class Pixel>
-void copy_tile(ImageView<const Pixel> part, const PixelRange& range, SmallTile& tile) {
-  using Values = Interval<Widened<Pixel>>;
+bool copy_tile(ImageView<const Pixel> part, const PixelRange& range, SmallTile& tile) {
+  using Values = Interval<Pixel>;
   const Values measured = Values::within(range.low, range.ceiling);
   const Values small = Values::within(std::max<std::int64_t>(range.low, 1 - large),
                                       std::min<std::int64_t>(range.high, large - 1));
+  std::int16_t greatest = masked;
   for (int y = 0; y < part.shape.height; ++y) {
     const Pixel* HWY_RESTRICT source = part.row(y);
-    std::int32_t* HWY_RESTRICT target = &tile[y * tile_pitch];
-    // The next tile is to the right, and the processor does not follow this many rows by itself.
-    for (int x = 0; x < tile_shape.width; x += 64 / sizeof(Pixel))
-      __builtin_prefetch(source + std::min(tile_shape.width + x, 2 * part.shape.width - 2));
+    std::int16_t* HWY_RESTRICT target = &tile[y * tile_pitch];
     for (int x = 0; x < part.shape.width; ++x) {
-      const std::int32_t other = measured.holds(source[x]) ? large : masked;
-      target[x] = small.holds(source[x]) ? static_cast<std::int32_t>(source[x]) : other;
+      const std::int16_t other = measured.holds(source[x]) ? large : masked;
+      target[x] = small.holds(source[x]) ? static_cast<std::int16_t>(source[x]) : other;
+      greatest = std::max(greatest, target[x]);
     }
   }
+  return greatest == large;
+}
+
+/// Asks for a slot's share of a tile, as the processor does not follow so many rows by itself.
+template <class Pixel>
+HWY_INLINE void prefetch_share(ImageView<const Pixel> part, int slot) {
+  constexpr int shares_in_a_row = tile_shape.width / full_slot;
+  const Pixel* row = part.row(std::min(slot / shares_in_a_row, part.shape.height - 1));
+  const int first = slot % shares_in_a_row * full_slot;
+  for (int x = full_slot - 1; x >= 0; x -= static_cast<int>(64 / sizeof(Pixel)))
+    __builtin_prefetch(row + std::min(first + x, part.shape.width - 1), 0, 2);
 }
 
 /// Plain loads, as the gather instructions of many processors are slower.
-HWY_INLINE void gather(const SmallTile& tile, const std::uint16_t* offsets,
-                       std::span<std::int32_t> target) {
-  for (std::size_t first = 0; first < target.size(); first += 4) {
+HWY_INLINE void gather(const SmallTile& tile, const std::uint16_t* HWY_RESTRICT offsets,
+                       std::int16_t* HWY_RESTRICT target) {
+  __builtin_prefetch(offsets + 32 * full_slot);
+#pragma GCC unroll 8
+  for (int first = 0; first < full_slot; first += 4) {
     std::uint64_t four = 0;
     std::memcpy(&four, offsets + first, sizeof(four));
-    for (std::size_t i = 0; i < 4; ++i) target[first + i] = tile[four >> 16 * i & 0xFFFF];
+    for (int i = 0; i < 4; ++i) target[first + i] = tile[four >> 16 * i & 0xFFFF];
   }
 }
 
-HWY_INLINE std::int32_t total(Vector parts) { return hn::GetLane(hn::SumOfLanes(ints, parts)); }
-
-HWY_INLINE void add_corrected(const Correction* corrections, const Vector* values,
-                              const hn::Mask<Ints>* valid, SlotSums<std::int16_t>& sums) {
-  const hn::RebindToUnsigned<Ints> words;
-  const hn::Repartition<std::uint64_t, Ints> longs;
-  Vector weights = hn::Zero(ints);
-  Vector low_bytes = hn::Zero(ints);
-  Vector high_bytes = hn::Zero(ints);
-  auto squares = hn::Zero(longs);
-  constexpr std::uintptr_t ahead = 2048;
-  for (const int line : {0, 64})
-    __builtin_prefetch(reinterpret_cast<const char*>(corrections) + ahead + line);
-  for (int i = 0; i < full_slot / lanes; ++i) {
-    const auto both =
-        hn::LoadU(words, reinterpret_cast<const std::uint32_t*>(corrections) + i * lanes);
-    const Vector corrected = hn::Mul(values[i], hn::BitCast(ints, hn::ShiftRight<16>(both)));
-    weights = hn::Add(weights, hn::IfThenElseZero(valid[i], hn::And(hn::BitCast(ints, both),
-                                                                    hn::Set(ints, 0xFFFF))));
-    low_bytes = hn::Add(low_bytes, hn::And(corrected, hn::Set(ints, 0xFF)));
-    high_bytes = hn::Add(high_bytes, hn::ShiftRight<8>(corrected));
-    const auto even = hn::BitCast(words, hn::Abs(corrected));
-    const auto odd = hn::BitCast(words, hn::ShiftRight<32>(hn::BitCast(longs, even)));
-    squares = hn::Add(squares, hn::Add(hn::MulEven(even, even), hn::MulEven(odd, odd)));
-  }
-  sums.weight = total(weights);
-  sums.corrected = 256 * std::int64_t{total(high_bytes)} + total(low_bytes);
-  sums.corrected_squares = hn::GetLane(hn::SumOfLanes(longs, squares));
+HWY_INLINE Vector load_widened(const std::int16_t* values) {
+  return hn::PromoteTo(ints, hn::Load(hn::Rebind<std::int16_t, Ints>(), values));
 }
 
-/// False, with nothing done, if the slot has a large value.
-HWY_INLINE bool sum_vectors(const RingSumJob& job, const std::int32_t* pixels, int index) {
-  const RingView& table = job.table;
-  const Slot slot = table.slots[index];
-  const std::size_t first = static_cast<std::size_t>(index) * full_slot;
-  // NOLINTBEGIN(*-avoid-c-arrays): a template would drop the alignment
-  Vector values[full_slot / lanes];
-  hn::Mask<Ints> valid[full_slot / lanes];
-  // NOLINTEND(*-avoid-c-arrays)
-  __builtin_prefetch(table.offsets + first + 32 * full_slot);
+HWY_INLINE SlotRange range_of(const std::int16_t* slot) {
   Vector least = hn::Set(ints, large);
   Vector greatest = hn::Set(ints, masked);
+  for (int i = 0; i < full_slot; i += lanes) {
+    const Vector values = load_widened(slot + i);
+    least = hn::IfThenElse(hn::Gt(values, hn::Set(ints, masked)), hn::Min(least, values), least);
+    greatest = hn::Max(greatest, values);
+  }
+  return {.least = hn::GetLane(hn::MinOfLanes(ints, least)),
+          .greatest = hn::GetLane(hn::MaxOfLanes(ints, greatest))};
+}
+
+/// The sum of the lanes, in a type that may be wider than theirs.
+template <class Total, class Tag>
+HWY_INLINE Total total(Tag tag, hn::Vec<Tag> parts) {
+  std::array<hn::TFromD<Tag>, hn::MaxLanes(Tag())> each;
+  hn::StoreU(parts, tag, each.data());
+  return std::accumulate(each.begin(), each.end(), Total{});
+}
+
+/// Sums the first `count` pixels of slots that follow each other.
+template <bool has_corrections>
+HWY_INLINE SlotSums<std::int16_t> sum_vectors(const std::int16_t* pixels, int count,
+                                              const Correction* corrections) {
+  const hn::Repartition<std::int64_t, Ints> longs;
+  const hn::RebindToUnsigned<decltype(longs)> sizes;
+  const hn::RebindToUnsigned<Ints> words;
+  const auto odd_lanes = [&](Vector vector) HWY_ATTR {
+    return hn::BitCast(ints, hn::ShiftRight<32>(hn::BitCast(sizes, vector)));
+  };
+  Vector counts = hn::Zero(ints);
   Vector sum = hn::Zero(ints);
   Vector squares = hn::Zero(ints);
-  SlotSums<std::int16_t> sums;
-  for (int i = 0; i < full_slot / lanes; ++i) {
-    const Vector gathered = hn::LoadU(ints, pixels + i * lanes);
-    valid[i] = hn::And(hn::Gt(gathered, hn::Set(ints, masked)),
-                       hn::Lt(hn::Iota(ints, i * lanes), hn::Set(ints, slot.count)));
-    values[i] = hn::IfThenElseZero(valid[i], gathered);
-    least = hn::IfThenElse(valid[i], hn::Min(least, gathered), least);
-    greatest = hn::Max(greatest, gathered);
-    sum = hn::Add(sum, values[i]);
-    squares = hn::Add(squares, hn::Mul(values[i], values[i]));
-    sums.count += hn::CountTrue(ints, valid[i]);
+  Vector weights = hn::Zero(ints);
+  auto corrected = hn::Zero(longs);
+  auto corrected_squares = hn::Zero(sizes);
+  for (int i = 0; i < count; i += lanes) {
+    const Vector gathered = load_widened(pixels + i);
+    const Vector valid = hn::VecFromMask(ints, hn::Gt(gathered, hn::Set(ints, masked)));
+    const Vector values = hn::And(valid, gathered);
+    counts = hn::Sub(counts, valid);
+    sum = hn::Add(sum, values);
+    squares = hn::Add(squares, hn::Mul(values, values));
+    if constexpr (has_corrections) {
+      __builtin_prefetch(corrections + i + 16 * full_slot);
+      const auto both = hn::LoadU(words, reinterpret_cast<const std::uint32_t*>(corrections + i));
+      weights =
+          hn::Add(weights, hn::And(hn::And(valid, hn::Set(ints, 0xFFFF)), hn::BitCast(ints, both)));
+      const Vector inverses = hn::BitCast(ints, hn::ShiftRight<16>(both));
+      const auto even = hn::MulEven(values, inverses);
+      const auto odd = hn::MulEven(odd_lanes(values), odd_lanes(inverses));
+      const auto square = [&](auto term) HWY_ATTR {
+        return hn::BitCast(sizes, hn::MulEven(hn::BitCast(ints, term), hn::BitCast(ints, term)));
+      };
+      corrected = hn::Add(corrected, hn::Add(even, odd));
+      corrected_squares = hn::Add(corrected_squares, hn::Add(square(even), square(odd)));
+    }
   }
-  if (!hn::AllFalse(ints, hn::Eq(greatest, hn::Set(ints, large)))) return false;
-  sums.sum = total(sum);
-  sums.squares = total(squares);
-  if (table.corrections != nullptr) add_corrected(table.corrections + first, values, valid, sums);
-  sums.add_to<PlainUpdate>(job.sums[slot.ring]);
-  if (!job.ranges.empty())
-    job.ranges[index] = {hn::GetLane(hn::MinOfLanes(ints, least)),
-                         hn::GetLane(hn::MaxOfLanes(ints, greatest))};
-  return true;
+  return {.corrected_squares = total<__uint128_t>(sizes, corrected_squares),
+          .squares = total<std::uint64_t>(ints, squares),
+          .corrected = total<std::int64_t>(longs, corrected),
+          .sum = hn::GetLane(hn::SumOfLanes(ints, sum)),
+          .count = static_cast<std::uint32_t>(hn::GetLane(hn::SumOfLanes(ints, counts))),
+          .weight = static_cast<std::uint32_t>(hn::GetLane(hn::SumOfLanes(ints, weights)))};
+}
+
+/// Returns the slot after the tile's last.
+template <class Pixel>
+int sum_tile(const RingSumJob& job, const SlotReader<Pixel>& reader, const Tile& tile,
+             SmallTile& pixels) {
+  const RingView& table = job.table;
+  const bool has_large = copy_tile(job.frame.as<Pixel>().crop(tile.area), job.range, pixels);
+  const bool needs_ranges = has_large || !job.ranges.empty();
+  const int end = static_cast<int>(tile.first_slot + tile.slots);
+  const ImageView<const Pixel> next_part = job.frame.as<Pixel>().crop(
+      table.tiles[table.slots[std::min(end, table.slot_count - 1)].tile].area);
+  // One vector more, for the padding after the last pixel.
+  alignas(64) std::array<std::int16_t, slots_at_once * full_slot + lanes> gathered;
+  for (int index = static_cast<int>(tile.first_slot); index < end;) {
+    const int first = index;
+    const std::uint16_t ring = table.slots[first].ring;
+    const int limit = std::min(end, first + slots_at_once);
+    int count = 0;  // only the last slot of a ring is not full
+    for (; index < limit && table.slots[index].ring == ring; ++index) {
+      gather(pixels, table.offsets + static_cast<std::size_t>(index) * full_slot, &gathered[count]);
+      count += table.slots[index].count;
+      prefetch_share(next_part, index - static_cast<int>(tile.first_slot));
+    }
+    for (int slot = first; needs_ranges && slot < index; ++slot) {
+      std::int16_t* values = &gathered[(slot - first) * full_slot];
+      const SlotRange range = range_of(values);
+      if (!job.ranges.empty()) job.ranges[slot] = range;
+      if (range.greatest != large) continue;
+      sum_pixels(job, reader, slot);
+      std::fill_n(values, full_slot, masked);
+    }
+    std::fill_n(&gathered[count], lanes, masked);
+    const SlotSums<std::int16_t> sums =
+        table.corrections == nullptr
+            ? sum_vectors<false>(gathered.data(), count, nullptr)
+            : sum_vectors<true>(gathered.data(), count,
+                                table.corrections + static_cast<std::size_t>(first) * full_slot);
+    sums.add_to<PlainUpdate>(job.sums[ring]);
+  }
+  return end;
 }
 
 #endif
@@ -157,21 +219,9 @@ void sum_as(const RingSumJob& job) {
   const SlotReader<Pixel> reader(job.range);
   int index = 0;
 #if HWY_TARGET != HWY_SCALAR
-  constexpr int slots_at_once = 8;
   SmallTile pixels{};
-  alignas(64) std::array<std::int32_t, slots_at_once * full_slot> gathered{};
-  while (table.slot_pitch == full_slot && index < table.slot_count) {
-    const Tile& tile = table.tiles[table.slots[index].tile];
-    copy_tile(job.frame.as<Pixel>().crop(tile.area), job.range, pixels);
-    for (int left = static_cast<int>(tile.slots); left > 0; left -= slots_at_once) {
-      const int count = std::min(left, slots_at_once);
-      gather(pixels, table.offsets + static_cast<std::size_t>(index) * full_slot,
-             std::span(gathered).first(count * full_slot));
-      for (int i = 0; i < count; ++i, ++index) {
-        if (!sum_vectors(job, &gathered[i * full_slot], index)) sum_pixels(job, reader, index);
-      }
-    }
-  }
+  while (table.slot_pitch == full_slot && index < table.slot_count)
+    index = sum_tile(job, reader, table.tiles[table.slots[index].tile], pixels);
 #endif
   for (; index < table.slot_count; ++index) sum_pixels(job, reader, index);
 }
