@@ -7,6 +7,7 @@ nothing, and fails if a file is out of date.
 import itertools
 import re
 import sys
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -60,7 +61,10 @@ def field(row: Row) -> str:
         else row["help"]
     )
     optional = " | None" if row["kind"] == "path" or row["default"].endswith("none") else ""
-    return f"    #: {meaning}.\n    {row['keyword']}: {row['type']}{optional}\n"
+    comment = textwrap.fill(
+        f"{meaning}.", 100, initial_indent="    #: ", subsequent_indent="    #: "
+    )
+    return f"{comment}\n    {row['keyword']}: {row['type']}{optional}\n"
 
 
 def belongs_to(name: str, row: Row) -> bool:

@@ -170,7 +170,8 @@ class OutputOptions(TypedDict, total=False):
 class RunOptions(Options, ReadOptions, OutputOptions, total=False):
     """All the keywords of a run."""
 
-    #: Columns and rows of a grid scan. A third number is the rows of a second scan at 90 degrees.
+    #: Columns and rows of a grid scan; a third number gives the rows of a second scan at 90
+    #: degrees.
     grid: tuple[int, int] | tuple[int, int, int]
     #: The grid's step along x, y and z in micrometres, in which the crystals are then given.
     grid_step: float | Sequence[float]

@@ -40,7 +40,7 @@ def run_python(code, names):
 
 
 @pytest.mark.filterwarnings("ignore::braggart.DataWarning")
-@pytest.mark.parametrize("page", filter(examples_of, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*filter(examples_of, PAGES)], ids=lambda page: page.stem)
 def test_the_examples_run_and_print_what_the_page_shows(program, data, monkeypatch, page):
     monkeypatch.chdir(program.folder)
     monkeypatch.setenv("PATH", f"{Path(program.path).parent}:{os.environ['PATH']}")
