@@ -124,8 +124,7 @@ HWY_INLINE Total total(Tag tag, hn::Vec<Tag> parts) {
   return std::accumulate(each.begin(), each.end(), Total{});
 }
 
-/// Sums the first `count` pixels of slots that follow each other.
-template <bool has_corrections>
+/// Sums the first `count` pixels of slots that follow each other. `corrections` may be null.
 HWY_INLINE SlotSums<std::int16_t> sum_vectors(const std::int16_t* pixels, int count,
                                               const Correction* corrections) {
   const hn::Repartition<std::int64_t, Ints> longs;
@@ -147,7 +146,7 @@ HWY_INLINE SlotSums<std::int16_t> sum_vectors(const std::int16_t* pixels, int co
     counts = hn::Sub(counts, valid);
     sum = hn::Add(sum, values);
     squares = hn::Add(squares, hn::Mul(values, values));
-    if constexpr (has_corrections) {
+    if (corrections != nullptr) {
       __builtin_prefetch(corrections + i + 16 * full_slot);
       const auto both = hn::LoadU(words, reinterpret_cast<const std::uint32_t*>(corrections + i));
       weights =
@@ -201,12 +200,9 @@ int sum_tile(const RingSumJob& job, const SlotReader<Pixel>& reader, const Tile&
       std::fill_n(values, full_slot, masked);
     }
     std::fill_n(&gathered[count], lanes, masked);
-    const SlotSums<std::int16_t> sums =
-        table.corrections == nullptr
-            ? sum_vectors<false>(gathered.data(), count, nullptr)
-            : sum_vectors<true>(gathered.data(), count,
-                                table.corrections + static_cast<std::size_t>(first) * full_slot);
-    sums.add_to<PlainUpdate>(job.sums[ring]);
+    const Correction* corrections = table.corrections;
+    if (corrections != nullptr) corrections += static_cast<std::size_t>(first) * full_slot;
+    sum_vectors(gathered.data(), count, corrections).add_to<PlainUpdate>(job.sums[ring]);
   }
   return end;
 }
