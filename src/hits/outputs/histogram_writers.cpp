@@ -99,8 +99,7 @@ class SpectrumWriter final : public ClusterSink {
   [[nodiscard]] std::vector<std::filesystem::path> files() const override { return {file_.path()}; }
 
   void finish() override {
-    const bool is_csv = lower_case(file_.path().string()).ends_with(".csv");
-    file_.write(is_csv ? spectrum_->csv() : spectrum_->shutter_times());
+    file_.write(ends_in(file_.path(), {".csv"}) ? spectrum_->csv() : spectrum_->shutter_times());
     file_.commit();
   }
 

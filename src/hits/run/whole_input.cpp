@@ -18,12 +18,14 @@ bool any_needs_flights(std::span<ClusterSink* const> sinks) {
 template <class Open>
 ClusterSummary run_packets(ClusterRun& run, const Open& open, const TimepixOptions& options,
                            bool needs_flights, std::span<const std::string> warnings) {
-  const auto choose_edge = [&] { return timepix::choose_edge(*open()); };
+  std::optional<TriggerEdge> edge = options.trigger;
+  const auto choose_edge = [&] {
+    if (!edge) edge = timepix::choose_edge(*open());  // which may read the whole input
+    return *edge;
+  };
   if (options.trigger) timepix::demand_edge(*open(), *options.trigger);
   std::optional<double> period;
-  if (needs_flights)
-    period =
-        timepix::find_trigger_period(*open(), options.trigger ? *options.trigger : choose_edge());
+  if (needs_flights) period = timepix::find_trigger_period(*open(), choose_edge());
   run.begin(period, choose_edge, warnings);
   run.take_all(*open());
   return run.finish();
